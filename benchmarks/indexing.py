@@ -7,8 +7,8 @@ from PIL import Image
 
 from common import arguments, best_of, table, use_scratch_cache
 from gausswire import Library
-from gausswire.folders import list_pictures
 from gausswire.parallel import ordered_map
+from gausswire.pictures.folders import list_pictures
 
 
 def histogram(path):

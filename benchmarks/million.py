@@ -7,8 +7,8 @@ import numpy as np
 
 from common import arguments, table, timed, use_scratch_cache
 from gausswire import Library, read_picture
-from gausswire.folders import list_pictures
-from gausswire.images import Picture
+from gausswire.pictures.folders import list_pictures
+from gausswire.pictures.picture import Picture
 from gausswire.search.index import Entry, Stamp
 from gausswire.search.sketch import CELLS, MINIATURE, Sketch, sketch, working_copy
 

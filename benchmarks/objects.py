@@ -12,8 +12,8 @@ from PIL import Image
 
 from common import arguments, table, use_scratch_cache
 from gausswire import Library, read_picture
-from gausswire.folders import list_pictures
-from gausswire.references import select
+from gausswire.pictures.folders import list_pictures
+from gausswire.pictures.selection import select
 from gausswire.search.evaluation import retrieval_scores
 from gausswire.search.query import make_query, trimmed
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from common import arguments, table, use_scratch_cache
 from gausswire import Library, open_device, read_picture
-from gausswire.folders import list_pictures
+from gausswire.pictures.folders import list_pictures
 from gausswire.search.evaluation import deform, retrieval_scores
 from gausswire.search.query import make_query
 from gausswire.search.ranking import Stages

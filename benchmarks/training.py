@@ -4,7 +4,7 @@ import numpy as np
 
 from common import arguments, table, timed
 from gausswire import ColorEnsemble, Model, read_picture
-from gausswire.folders import list_pictures
+from gausswire.pictures.folders import list_pictures
 from gausswire.training import Settings, fit_members
 from gausswire.verify import verify
 

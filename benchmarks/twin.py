@@ -19,9 +19,9 @@ from sklearn.svm import SVC
 from common import arguments, read_table, table, timed, use_scratch_cache
 from gausswire import OnlineTwinSVC, load, read_picture
 from gausswire.cli import main
-from gausswire.folders import list_pictures
-from gausswire.marks import read_marks
-from gausswire.references import read_truth
+from gausswire.pictures.folders import list_pictures
+from gausswire.pictures.marks import read_marks
+from gausswire.pictures.selection import read_truth
 from gausswire.similarity import overlap_scores
 from gausswire.teaching import RULES, WIDE, Pupil
 from gausswire.verify import verify

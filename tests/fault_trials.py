@@ -9,6 +9,7 @@ import numpy as np
 from gausswire import GausswireError
 from gausswire.devices import serial_driver
 from gausswire.devices.device import Counts
+from gausswire.devices.handshake import BAUD_RATES
 from gausswire_sim.faults import Faults, FaultyChip, HostKilled
 from gausswire_sim.port import VirtualPort
 from support import float_masks, photo, photo_model
@@ -37,7 +38,7 @@ def transfer(chip, seed):
     match trouble:
         case "baud error":
             faults.baud_error = chance.choice((-0.02, 0.02))
-            max_baud = chance.choice((115_200, 460_800, 1_000_000, 3_000_000))
+            max_baud = chance.choice((115_200, *BAUD_RATES))
             pixels = pixels[: max_baud // 5000]
         case "slow cable":
             faults.max_baud = chance.choice((1_000_000, 3_000_000, 6_000_000))
@@ -73,9 +74,9 @@ def transfer(chip, seed):
             except HostKilled:
                 attempt()
         except GausswireError as error:
-            if trouble == "unplug":
-                assert "check the cable" in str(error)
-                chip.power_on()
+            assert trouble == "unplug", f"gave up on {trouble}, seed {seed}: {error}"
+            assert "check the cable" in str(error)
+            chip.power_on()
             return trouble, "clear error"
     return trouble, "right"
 

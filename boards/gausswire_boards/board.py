@@ -21,6 +21,16 @@ class Chip:
 
 
 @dataclass(frozen=True)
+class UsbBridge:
+    vendor_id: int
+    product_id: int
+    product_name: str = ""
+    """How the product string begins. FTDI's stock identities need it: any device may use them."""
+    interface: int | None = None
+    """Which of the bridge's ports is wired to the FPGA's UART, if it has several."""
+
+
+@dataclass(frozen=True)
 class Board:
     name: str
     family: str
@@ -34,9 +44,7 @@ class Board:
     """The clock for number formats other than the standard one, whose adders are longer."""
     max_comparators: int
     """For the standard number format."""
-    usb_id: tuple[int, int]
-    usb_interface: int | None
-    """Which of the USB bridge's ports is wired to the FPGA's UART, if it has several."""
+    usb: UsbBridge
     max_baud: int
     programmers: tuple[tuple[str, ...], ...]
     """Commands that write a bitstream, named last, to the flash; the preferred one first."""
@@ -44,3 +52,7 @@ class Board:
     folded_clock_hz: int = 0
     camera_connectors: tuple[int, int] | None = None
     """The PMODs for a camera's data, and for its other signals."""
+    pins_held_high: str = ""
+    """Package pins that must not float, as names with spaces between them."""
+    setup_note: str = ""
+    """What the owner must do by hand before a bitstream can run."""

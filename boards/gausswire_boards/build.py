@@ -17,11 +17,12 @@ from gausswire_hdl.spec.errors import GausswireError
 
 from . import tools
 from .board import Board
-from .files import make_folder, write_atomically
+from .outputs import OutputFolder
 from .plan import guaranteed_rate
 
 NETLIST = "top.json"
 REPORT = "report.json"
+CONSTANTS = "constants.json"
 log = logging.getLogger("gausswire")
 
 
@@ -111,8 +112,10 @@ def build(
 
     if constants:
         config.check_fits(constants)
-    make_folder(output)
     family = importlib.import_module(f".{board.family}", __package__)
+    kept = NETLIST, "yosys.log", "nextpnr.log", *family.KEPT, family.BITSTREAM
+    destination = OutputFolder(output, REPORT)
+    destination.check([*kept, CONSTANTS])
     device = SerialDevice(config, constants, camera and Camera(config, constants, camera))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -120,8 +123,7 @@ def build(
         platform = synthesise(board, family, device, folder)
         timing = place_and_route(board, family, platform, folder)
         tools.run_tool(family.PACK, folder)
-        for name in (NETLIST, "yosys.log", "nextpnr.log", *family.KEPT, family.BITSTREAM):
-            write_atomically(output / name, (folder / name).read_bytes())
+        files = {name: (folder / name).read_bytes() for name in kept}
 
     core_clock = max(timing["fmax"].values(), key=lambda clock: clock["constraint"])
     report = {
@@ -135,7 +137,5 @@ def build(
             if cell in timing["utilization"]
         },
     }
-    built_in = constants or Constants(config.number, ())
-    write_atomically(output / "constants.json", built_in.describe())
-    write_atomically(output / REPORT, json.dumps(report, indent=1) + "\n")
-    return report
+    files[CONSTANTS] = (constants or Constants(config.number, ())).describe().encode()
+    return destination.write(files, report)

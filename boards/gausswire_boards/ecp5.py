@@ -7,6 +7,7 @@ from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal
 from amaranth.lib import io
 
 from gausswire_hdl.rom import RomPair
+from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.records import pack
 
 BITSTREAM = "top.bit"
@@ -30,6 +31,7 @@ ATTEMPTS = [
 WANTED_MARGIN = 1.0
 KEPT = ()
 VCO_HZ = 600e6
+MIN_PHASE_DETECTOR_HZ = 10e6
 RAM_WORDS, RAM_BITS = 1024, 18
 
 
@@ -44,6 +46,11 @@ def pll(m: Module, platform: Any, clock: Signal, clock_hz: int) -> Signal:
     oscillator = platform.request(platform.default_clk, dir="-")
     m.submodules.oscillator = buffer = io.Buffer(io.Direction.Input, oscillator)
     ratio = Fraction(clock_hz, int(platform.default_clk_frequency))
+    if platform.default_clk_frequency / ratio.denominator < MIN_PHASE_DETECTOR_HZ:
+        raise GausswireError(
+            f"the PLL may not lock at {clock_hz / 1e6:g} MHz; choose a multiple of "
+            f"{platform.default_clk_frequency / 2e6:g} MHz"
+        )
     divider = round(VCO_HZ / clock_hz)
     unused = ("RST", "STDBY", "PHASESEL0", "PHASESEL1", "PLLWAKESYNC", "ENCLKOP")
     locked = Signal()

@@ -1,6 +1,5 @@
 """A model as self-contained Verilog, with a test bench, vectors and a data sheet."""
 
-import json
 import re
 import tempfile
 from importlib import resources
@@ -18,7 +17,7 @@ from gausswire_hdl.spec.records import pack
 
 from . import tools
 from .build import describe
-from .files import make_folder, write_atomically
+from .outputs import OutputFolder
 
 LINE, LINES = 16, 8
 """The test bench's frames are this small so that several fit in a short run."""
@@ -34,6 +33,8 @@ FOOTER = "/* verilator lint_on UNUSED */\n/* verilator lint_on WIDTH */\n"
 SCRIPT = """
 read_rtlil core.il
 hierarchy -auto-top; proc -norom; flatten; memory_collect
+# Whole registers that are partly constant would give Yosys conflicting initial values.
+opt_clean -purge; splitnets -driver; opt_clean -purge
 opt -full -keepdc; wreduce; opt_clean -purge; splitnets -driver; opt_clean -purge
 pmuxtree; rename -hide; rename -enumerate -pattern n%
 write_verilog -noattr core.v
@@ -109,9 +110,6 @@ def export(
         f"{name}_vectors.hex": "\n".join(vectors(constants, samples, widths)) + "\n",
         f"{name}.md": fill("datasheet.md"),
         f"{name}_constants.json": constants.describe(),
-        f"{name}_report.json": json.dumps(report, indent=1) + "\n",
     }
-    make_folder(output)
-    for file, content in files.items():
-        write_atomically(output / file, content)
-    return report
+    contents = {file: text.encode() for file, text in files.items()}
+    return OutputFolder(output, f"{name}_report.json").write(contents, report)

@@ -45,12 +45,3 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None:
     with replacing(path) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
-
-
-def make_folder(path: Path) -> None:
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise GausswireError(
-            f"cannot make the folder {path}: {error.strerror}; choose another with -o"
-        ) from error

@@ -1,8 +1,10 @@
 """Writing a built bitstream to a board, with a programmer from the system."""
 
 import json
+import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path, PureWindowsPath
 
 from gausswire_hdl.spec.errors import GausswireError
@@ -11,19 +13,36 @@ from .board import Board
 from .build import REPORT
 from .catalog import find_board
 
-INSTALL_ADVICE = (
-    "install openFPGALoader (`apt install openfpgaloader`, `brew install openfpgaloader`, "
-    "or the OSS CAD Suite on Windows)"
-)
-STANDARD_ERROR = 2
+HOW_TO_INSTALL = {
+    "iceprog": "`apt install fpga-icestorm`",
+    "icesprog": "build it from the tools folder of github.com/wuxx/icesugar",
+    "openFPGALoader": "`apt install openfpgaloader` or `brew install openfpgaloader`",
+}
+REPORTED_FAILURE = re.compile(r"^.*\b(fail|failed)\b.*$", re.IGNORECASE | re.MULTILINE)
+"""On an iCE40, openFPGALoader prints a failed write or check, and then exits with 0."""
 
 
 def find_programmer(board: Board) -> list[str]:
     for program, *arguments in board.programmers:
         if found := shutil.which(program):
             return [found, *arguments]
-    names = " or ".join(program for program, *_ in board.programmers)
-    raise GausswireError(f"flashing needs {names} on the PATH; {INSTALL_ADVICE}")
+    choices = (f"{program} ({HOW_TO_INSTALL[program]})" for program, *_ in board.programmers)
+    raise GausswireError(
+        f"flashing the {board.name} needs a programmer on the PATH; install "
+        f"{' or '.join(choices)}, or the OSS CAD Suite"
+    )
+
+
+def run_programmer(command: list[str]) -> tuple[int, str]:
+    """Its exit status and its messages, which the user sees as they come."""
+    lines = []
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+    ) as programmer:
+        for line in programmer.stdout or ():
+            sys.stderr.write(line)
+            lines.append(line)
+    return programmer.returncode, "".join(lines)
 
 
 def flash(folder: Path) -> Board:
@@ -38,9 +57,12 @@ def flash(folder: Path) -> Board:
         ) from error
     board = find_board(name)
     command = [*find_programmer(board), str(bitstream)]
-    if status := subprocess.run(command, stdout=STANDARD_ERROR).returncode:
+    status, messages = run_programmer(command)
+    failure = REPORTED_FAILURE.search(messages.replace(str(bitstream), ""))
+    if status or failure:
+        cause = f"reported {failure[0].strip()!r}" if failure else f"failed with status {status}"
         raise GausswireError(
-            f"{Path(command[0]).name} failed with status {status}; "
-            "check that the board is plugged in and that you may use its USB device"
+            f"{Path(command[0]).name} {cause}, so the board is not flashed; "
+            "check that it is plugged in and that you may use its USB device"
         )
     return board

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal
 
 from gausswire_hdl.camera.table import LargeRam
@@ -105,8 +104,9 @@ class Primitives:
         halves = squares.bits <= 8
         if halves and len(roots) % 2:
             # Eight comparators have a DSP each. The odd square fits one block RAM exactly.
-            table = np.arange(1 << squares.bits) ** 2
-            m.d.comb += results.pop().eq(look_up(m, "odd", table, register(m, roots.pop())))
+            table = [root * root for root in range(1 << squares.bits)]
+            square = look_up(m, "odd", table, 2 * squares.bits, register(m, roots.pop()))
+            m.d.comb += results.pop().eq(square)
         share = 2 if halves else 1
         for index in range(0, len(roots), share):
             inputs = [Signal(16 // share, name="root") for _ in range(share)]

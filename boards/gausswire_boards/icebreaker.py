@@ -4,7 +4,7 @@ from typing import Any
 
 from gausswire_hdl.spec.config import CoreConfig
 
-from .board import Board, Chip
+from .board import Board, Chip, UsbBridge
 
 
 def platform() -> type[Any]:
@@ -21,9 +21,9 @@ BOARD = Board(
     chip=Chip(cells=5280, multipliers=8, block_rams=30, ram_shape=(256, 16)),
     wide_clock_hz=24_000_000,
     max_comparators=8,
-    usb_id=(0x0403, 0x6010),
-    usb_interface=1,
+    usb=UsbBridge(0x0403, 0x6010, "iCEBreaker", interface=1),
     max_baud=12_000_000,
-    programmers=(("openFPGALoader", "-b", "ice40_generic"), ("iceprog",)),
+    # iceprog is first because its exit status tells of a failed write.
+    programmers=(("iceprog",), ("openFPGALoader", "-b", "ice40_generic", "--verify")),
     camera_connectors=(0, 1),
 )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from . import icebreaker
+from .board import UsbBridge
 
 
 def platform() -> type[Any]:
@@ -16,9 +17,9 @@ BOARD = replace(
     icebreaker.BOARD,
     name="icesugar",
     platform=platform,
-    usb_id=(0x1D50, 0x602B),
-    usb_interface=None,
+    usb=UsbBridge(0x1D50, 0x602B),
     max_baud=1_000_000,
     programmers=(("icesprog",),),
     camera_connectors=None,
+    setup_note="the jumpers J1 (clock) and J5 (UART) must be fitted",
 )

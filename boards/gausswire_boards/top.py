@@ -4,6 +4,7 @@ from types import ModuleType
 from typing import Any
 
 from amaranth import ClockDomain, ClockSignal, Elaboratable, Module, Signal
+from amaranth.build import Attrs, Pins, Resource
 from amaranth.lib import io
 from amaranth.lib.cdc import FFSynchronizer
 
@@ -36,6 +37,13 @@ class Top(Elaboratable):
         settling = Signal(round(SETTLE_SECONDS * clock_hz).bit_length() + 1)
         with m.If(locked & ~settling[-1]):
             m.d.sync += settling.eq(settling + 1)
+
+        if pins := self.board.pins_held_high:
+            weakly = Attrs(IO_TYPE="LVCMOS33", DRIVE="4")
+            platform.add_resources([Resource("held_high", 0, Pins(pins, dir="o"), weakly)])
+            held = io.Buffer(io.Direction.Output, platform.request("held_high", dir="-"))
+            m.submodules.held_high = held
+            m.d.comb += held.o.eq(-1)
 
         uart = platform.request("uart", dir="-")
         m.submodules.rx = rx = io.Buffer(io.Direction.Input, uart.rx)

@@ -5,10 +5,15 @@ from typing import Any
 
 from gausswire_hdl.spec.config import CoreConfig
 
-from .board import Board, Chip
+from .board import Board, Chip, UsbBridge
 
 SIZES = {12: (28, 32, 30), 25: (28, 56, 54), 45: (72, 108, 100), 85: (156, 208, 176)}
 """Thousands of LUTs → multipliers, block RAMs, and the folded terms that fit."""
+CLOCK_HZ = 62_500_000
+"""5/2 of the oscillator. A finer ratio would run the PLL's phase detector too slowly."""
+ESP32_BOOT_PINS = "L2 F1"
+"""If `wifi_gpio0` stays low, the ESP32 replaces our design with its own. That pin is L2 up to board
+v3.0, where F1 is the ESP32's enable, and F1 from v3.1.6, where L2 is a spare pin of the ESP32."""
 
 
 def platform(size: int) -> type[Any]:
@@ -22,16 +27,16 @@ BOARDS = [
         name=f"ulx3s-{size}f",
         family="ecp5",
         platform=partial(platform, size),
-        core=CoreConfig(clock_hz=60_000_000),
+        core=CoreConfig(clock_hz=CLOCK_HZ),
         chip=Chip(1000 * size, multipliers, block_rams, ram_shape=(512, 36)),
-        wide_clock_hz=60_000_000,
+        wide_clock_hz=CLOCK_HZ,
         max_comparators=multipliers // 3,
-        usb_id=(0x0403, 0x6015),
-        usb_interface=None,
+        usb=UsbBridge(0x0403, 0x6015, "ULX3S FPGA"),
         max_baud=3_000_000,
-        programmers=(("openFPGALoader", "-b", "ulx3s", "-f"),),
+        programmers=(("openFPGALoader", "-b", "ulx3s", "-f", "--verify"),),
         max_folded_terms=folded_terms,
-        folded_clock_hz=125_000_000,
+        folded_clock_hz=2 * CLOCK_HZ,
+        pins_held_high=ESP32_BOOT_PINS,
     )
     for size, (multipliers, block_rams, folded_terms) in SIZES.items()
 ]

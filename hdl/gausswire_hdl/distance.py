@@ -6,7 +6,7 @@ from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from .pipeline import add_tree, delay, multiply, multiply_depth, register, tree_depth
+from .pipeline import add_tree, delay, delay_valid, multiply, multiply_depth, register, tree_depth
 from .spec.number import NumberFormat
 
 MULTIPLIER_BITS = 16
@@ -42,7 +42,8 @@ class Squares(wiring.Component):
         m = Module()
         for root, square in zip(self.i, self.o, strict=True):
             held = register(m, root)
-            m.d.comb += square.eq(delay(m, held * held, self.latency - 1))
+            # `synth_ice40 -dsp` miscompiles a product followed by registers that have no reset.
+            m.d.comb += square.eq(delay_valid(m, held * held, self.latency - 1))
         return m
 
     def in_two_parts(self) -> Module:

@@ -29,7 +29,8 @@ class Ensemble(wiring.Component):
     A batch starts when it is full, or when `i` pauses and `expect_more` is clear.
 
     Throughput is `config.cycles_per_sample`, for any samples. Send records to `load` only while
-    `idle`. With `with_sums`, results carry each member's sum too, at a cost in registers.
+    `idle`; unless `loadable`, they are ignored and the model is in ROM. With `with_sums`, results
+    carry each member's sum too, at a cost in registers.
     """
 
     i: Any
@@ -39,7 +40,12 @@ class Ensemble(wiring.Component):
     idle: Signal
 
     def __init__(
-        self, config: CoreConfig, constants: Constants | None = None, *, with_sums: bool = False
+        self,
+        config: CoreConfig,
+        constants: Constants | None = None,
+        *,
+        with_sums: bool = False,
+        loadable: bool = True,
     ) -> None:
         self.config = config
         self.with_sums = with_sums
@@ -48,7 +54,7 @@ class Ensemble(wiring.Component):
         self.capacity = 3 * config.comparators
         """The most samples that can be inside at once."""
         # One register stands between the store and the comparators, to drive the long wires.
-        self.store = ModelStore(config, constants, self.latency - 2)
+        self.store = ModelStore(config, constants, self.latency - 2, loadable)
         super().__init__(
             {
                 "i": In(stream.Signature(sample_layout(config.number))),

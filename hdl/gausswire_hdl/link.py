@@ -15,6 +15,7 @@ from .frames import FrameDecoder, FrameEncoder, FrameMerger
 from .spec import protocol
 from .spec.config import CoreConfig
 from .spec.constants import Constants
+from .spec.errors import GausswireError
 from .uart import Receiver, Transmitter
 
 RECEIVE_BUFFER = 512
@@ -32,6 +33,11 @@ class ByteDevice(wiring.Component):
     def __init__(
         self, config: CoreConfig, constants: Constants | None = None, camera: Camera | None = None
     ) -> None:
+        if config.members > protocol.MASK_BITS:
+            raise GausswireError(
+                f"the serial protocol carries {protocol.MASK_BITS} members, not {config.members}; "
+                "build a core of that many, and the driver will take a larger model in passes"
+            )
         self.config = config
         self.constants = constants
         self.camera = camera

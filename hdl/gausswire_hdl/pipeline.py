@@ -24,7 +24,7 @@ def delay(m: Module, value: ValueLike, cycles: int) -> Value:
 
 
 def delay_valid(m: Module, value: ValueLike, cycles: int) -> Value:
-    """Like `delay`, for the control bits that a reset must clear."""
+    """Like `delay`, with registers that a reset clears, as control bits need."""
     for _ in range(cycles):
         delayed = Signal.like(Value.cast(value), name="valid", reset_less=False)
         m.d.sync += delayed.eq(value)

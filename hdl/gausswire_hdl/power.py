@@ -7,12 +7,11 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from .pipeline import delay, multiply, multiply_depth, register
-from .rom import RomPair, bits_of
+from .rom import RAM_WIDTH, RomPair, bits_of
 from .spec.number import NumberFormat
 from .spec.records import term_fields
 
 OCTAVE_BITS = 5
-RAM_WIDTH = 16
 
 
 class Power(wiring.Component):

@@ -1,27 +1,54 @@
 """Tables of constants."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Module, Signal, Value
+from amaranth import Cat, Const, Module, Signal, Value
+from amaranth.hdl import ValueLike
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from .pipeline import delay
 from .spec.number import Integers
+from .spec.records import pack
+
+RAM_WIDTH = 16
+"""The bits in a word of an iCE40's block RAM."""
+WORDS_INTERLEAVED = 8
+"""In its narrowest mode, such a RAM spreads this many addresses over each word."""
 
 
 def bits_of(contents: Integers) -> int:
     return int(contents.max()).bit_length()
 
 
-def look_up(m: Module, name: str, contents: Integers, address: Value) -> Value:
-    """contents[address], one cycle later."""
-    rom = Memory(shape=bits_of(contents), depth=len(contents), init=contents.tolist())
-    m.submodules[name] = rom
-    port = rom.read_port()
-    m.d.comb += port.addr.eq(address)
-    return port.data
+def round_up(count: int, unit: int) -> int:
+    return -(-count // unit) * unit
+
+
+def look_up(
+    m: Module, name: str, words: Sequence[int], width: int, address: Value, enable: ValueLike = 1
+) -> Value:
+    """words[address], one cycle later. The last word read is held while `enable` is clear.
+
+    Yosys 0.71 corrupts the contents of an iCE40 block RAM whose words are partly unused, and it
+    first removes the bit columns that never change. So those columns are left out here, and the
+    others are repeated until they fill whole words. Other tools drop the repeats, which are unread.
+    """
+    columns = [[word >> bit & 1 for word in words] for bit in range(width)]
+    varying = [bit for bit, column in enumerate(columns) if len(set(column)) > 1]
+    bits: list[Value] = [Const(column[0], 1) for column in columns]
+    if varying:
+        stored = (varying * RAM_WIDTH)[: round_up(len(varying), RAM_WIDTH)]
+        rows = [pack((word >> bit for bit in stored), [1] * len(stored)) for word in words]
+        depth = round_up(len(rows), WORDS_INTERLEAVED)
+        m.submodules[name] = rom = Memory(shape=len(stored), depth=depth, init=rows)
+        port = rom.read_port()
+        m.d.comb += [port.addr.eq(address), port.en.eq(enable)]
+        for place, bit in enumerate(varying):
+            bits[bit] = port.data[place]
+    return Cat(bits)
 
 
 class RomPair(wiring.Component):
@@ -48,6 +75,7 @@ class RomPair(wiring.Component):
             return primitive
         m = Module()
         for index, contents in enumerate(self.contents):
-            word = look_up(m, f"table_{index}", contents, self.address[index])
+            address = self.address[index]
+            word = look_up(m, f"table_{index}", contents.tolist(), bits_of(contents), address)
             m.d.comb += self.data[index].eq(delay(m, word, self.latency - 1))
         return m

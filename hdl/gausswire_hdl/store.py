@@ -1,14 +1,15 @@
 """The memories that hold a model."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from amaranth import Module, Signal, signed
+from amaranth import Const, Module, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from .comparator import term_layout
 from .pipeline import delay_valid
+from .rom import RAM_WIDTH, look_up, round_up
 from .spec import records
 from .spec.config import CoreConfig
 from .spec.constants import Constants
@@ -19,10 +20,16 @@ def load_signature(config: CoreConfig) -> stream.Signature:
     return stream.Signature(layout, always_ready=True)
 
 
+class ReadPort(NamedTuple):
+    addr: Signal
+    en: Signal
+    data: Signal
+
+
 class ModelStore(wiring.Component):
     """Holds a model, and plays its terms in order, one a cycle, after each `start`.
 
-    `constants` are the power-on contents; `spec.records` on `load` replace them.
+    `constants` are the power-on contents; `spec.records` on `load` replace them, if `loadable`.
     The first term appears two cycles after `start`. After each member comes a cycle with
     `ends_member` set and no term, and `threshold_latency` cycles later that member's `threshold`.
     """
@@ -36,13 +43,18 @@ class ModelStore(wiring.Component):
     threshold: Signal
 
     def __init__(
-        self, config: CoreConfig, constants: Constants | None, threshold_latency: int
+        self,
+        config: CoreConfig,
+        constants: Constants | None,
+        threshold_latency: int,
+        loadable: bool,
     ) -> None:
         if constants:
             config.check_fits(constants)
         self.config = config
         self.constants = constants
         self.threshold_latency = threshold_latency
+        self.loadable = loadable
         super().__init__(
             {
                 "load": In(load_signature(config)),
@@ -55,23 +67,38 @@ class ModelStore(wiring.Component):
             }
         )
 
-    def memory(self, m: Module, kind: records.Kind, width: int, depth: int, init: list[int]) -> Any:
+    def memory(
+        self, m: Module, kind: records.Kind, width: int, depth: int, init: list[int]
+    ) -> tuple[ReadPort, Value]:
         """A memory that records of one kind fill. Returns its read port and its last address."""
+        name, init = f"{kind.name.lower()}s", [word % (1 << width) for word in init]
+        read = ReadPort(Signal(range(max(depth, 2))), Signal(init=1), Signal(width))
+        if not self.loadable:
+            m.d.comb += read.data.eq(look_up(m, name, init, width, read.addr, read.en))
+            return read, Const(len(init) - 1)
+
         # Nothing is read while a model loads, so no logic need settle a collision.
         attrs = {"no_rw_check": "1", "ram_style": "block"} if depth > 1 else {}
-        init = [word % (1 << width) for word in init]
-        memory = Memory(shape=width, depth=depth, init=init, attrs=attrs)
-        m.submodules[f"{kind.name.lower()}s"] = memory
-        write = memory.write_port()
+        # Whole words, for the reason that `look_up` gives.
+        shape = round_up(width, RAM_WIDTH)
+        m.submodules[name] = memory = Memory(shape=shape, depth=depth, init=init, attrs=attrs)
+        port, write = memory.read_port(), memory.write_port()
         # Like the contents, this survives a reset.
-        last = Signal(range(max(depth, 2)), init=max(len(init) - 1, 0), reset_less=True)
+        last = Signal.like(read.addr, init=max(len(init) - 1, 0), reset_less=True)
         arrived = self.load.valid & (self.load.p.kind == kind)
-        m.d.comb += [write.addr.eq(last + 1), write.data.eq(self.load.p.body), write.en.eq(arrived)]
+        m.d.comb += [
+            port.addr.eq(read.addr),
+            port.en.eq(read.en),
+            read.data.eq(port.data),
+            write.addr.eq(last + 1),
+            write.data.eq(self.load.p.body.replicate(2)),
+            write.en.eq(arrived),
+        ]
         with m.If(self.load.valid & (self.load.p.kind == records.Kind.START)):
             m.d.sync += last.eq(-1)
         with m.Elif(arrived):
             m.d.sync += last.eq(last + 1)
-        return memory.read_port(), last
+        return read, last
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -92,7 +119,7 @@ class ModelStore(wiring.Component):
         )
 
         running, fetched, fetched_final = Signal(), Signal(), Signal()
-        address = Signal.like(last_address, init=0)
+        address = Signal.like(terms.addr)
         at_end = address == last_address
         m.d.comb += [
             terms.addr.eq(address),

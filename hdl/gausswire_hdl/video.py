@@ -19,7 +19,9 @@ COUNTER_BITS = 32
 
 
 def make_ensemble(config: CoreConfig, constants: Constants) -> Ensemble | FoldedEnsemble:
-    return (FoldedEnsemble if config.folded else Ensemble)(config, constants)
+    if config.folded:
+        return FoldedEnsemble(config, constants)
+    return Ensemble(config, constants, loadable=False)
 
 
 class VideoClassifier(wiring.Component):

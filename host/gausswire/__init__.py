@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from .devices import open_device
     from .estimator import ColorEnsemble
     from .exporting import export
-    from .images import read_picture
     from .model import Model
     from .model_file import load
+    from .pictures.reading import read_picture
     from .search.library import Library
     from .twin.estimator import OnlineTwinSVC
 
@@ -43,7 +43,7 @@ _HOMES = {
     "export": ".exporting",
     "load": ".model_file",
     "open_device": ".devices",
-    "read_picture": ".images",
+    "read_picture": ".pictures.reading",
 }
 
 

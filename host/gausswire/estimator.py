@@ -15,7 +15,6 @@ from .devices.cpu import CpuEngine
 from .devices.device import Counts
 from .model import Floats, Model
 from .training import Settings, train
-from .transform import check_samples
 
 
 class ColorEnsemble(OutlierMixin, BaseEstimator):
@@ -51,7 +50,7 @@ class ColorEnsemble(OutlierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """A list of images is pooled, with the same weight for each."""
         pooled = isinstance(X, list | tuple) and len(X) > 0 and np.ndim(X[0]) == 3
-        references = [check_samples(image, STANDARD) for image in (X if pooled else [X])]  # pyright: ignore
+        references = [Model(()).encode(image) for image in (X if pooled else [X])]  # pyright: ignore
         if not all(map(len, references)):
             raise GausswireError("X has no pixels; give at least one")
         settings = Settings(self.members, self.nu, self.gamma)

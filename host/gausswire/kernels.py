@@ -1,39 +1,21 @@
 """The compiled inner loops. Numba keeps their machine code on disk after the first run."""
 
-import logging
-import sys
-
 import numpy as np
 from numba import njit
-from numba.core import event
 from numpy.typing import NDArray
 
 from gausswire_hdl.spec.constants import FixedMember
 from gausswire_hdl.spec.number import Integers, NumberFormat, PowerTable, power
 
+from .jit import kernel
+
 BLOCK = 256
 CHUNK = 32
 
-
-class CompileNotice(event.Listener):
-    """Explains the pause when a kernel is not on disk yet."""
-
-    told = False
-
-    def on_start(self, event: event.Event) -> None:
-        if not self.told and sys.stderr and sys.stderr.isatty():
-            self.told = True
-            logging.getLogger("gausswire").info("compiling for this processor, the first time only")
-
-    def on_end(self, event: event.Event) -> None:
-        pass
-
-
-event.register("numba:compile", CompileNotice())
 _power = njit(inline="always")(power)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _integer_sums(
     samples: NDArray,
     vectors: Integers,
@@ -73,7 +55,7 @@ def integer_sums(member: FixedMember, samples: NDArray, number: NumberFormat) ->
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def scan_cube(
     factors: NDArray[np.float64], low: float, high: float, table: NDArray[np.uint8], bit: int
 ) -> NDArray[np.uint32]:
@@ -133,7 +115,7 @@ def _colour(octets: NDArray[np.uint8], pixel: int) -> np.uint64:
     return np.uint64(np.int64(red) << 16 | np.int64(green) << 8 | np.int64(blue))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def look_up_colours(
     octets: NDArray[np.uint8], table: NDArray[np.uint8], masks: NDArray[np.uint8]
 ) -> None:
@@ -141,7 +123,7 @@ def look_up_colours(
         masks[pixel] = table[_colour(octets, pixel)]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def tally_colours(octets: NDArray[np.uint8], table: NDArray[np.uint8]) -> Integers:
     """How many pixels have each of the 256 masks."""
     # Neighbours mostly share a mask; four tallies keep each from waiting for the last increment.

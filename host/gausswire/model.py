@@ -16,7 +16,16 @@ from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import STANDARD, NumberFormat
 
 from .parallel import spans
-from .transform import Floats, Samples, Transform, check_features, check_samples
+from .tables.columns import RGB, Features, rgb_places
+from .transform import (
+    Floats,
+    Samples,
+    Transform,
+    check_features,
+    check_not_unit_range,
+    check_samples,
+    in_column_order,
+)
 
 if TYPE_CHECKING:
     from .devices import Device
@@ -52,6 +61,16 @@ class Member:
     gamma: float
     rho: float
     threshold: int | None = None
+    threshold_rho: float | None = None
+    """The ρ that `threshold` was placed for. With any other, the threshold is derived afresh."""
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None and self.threshold_rho is None:
+            object.__setattr__(self, "threshold_rho", self.rho)
+
+    def with_threshold(self, threshold: int, rho: float | None = None) -> "Member":
+        rho = self.rho if rho is None else rho
+        return replace(self, rho=rho, threshold=threshold, threshold_rho=rho)
 
     def sums(self, samples: ArrayLike) -> Floats:
         rows = np.asarray(samples)
@@ -72,7 +91,7 @@ class Member:
             biases = np.rint(-np.log2(np.abs(self.alpha) / self.unit) * 2**shift)
         kept = biases < 1 << number.bias_bits
         threshold = self.threshold
-        if threshold is None:
+        if threshold is None or self.threshold_rho != self.rho:
             reach = int(kept.sum()) * (number.one + 1)  # no sum is further from zero
             threshold = math.floor(np.clip(self.rho / self.unit * number.one, -reach - 1, reach))
         return FixedMember(
@@ -146,24 +165,48 @@ class Model:
         return 2 * len(fixed) * error + 2
 
     @property
-    def takes_colours(self) -> bool:
+    def is_for_octets(self) -> bool:
+        """Whether its inputs are three whole numbers from 0 to 255, so that all can be tried."""
         return self.transform.from_colours if self.transform else self.number.is_rgb
 
-    def require_colours(self) -> None:
-        if not self.takes_colours:
-            raise GausswireError("this model is not for colours; use it with `gausswire predict`")
+    @property
+    def features(self) -> Features:
+        if not self.transform:
+            return Features(self.number.features, RGB if self.number.is_rgb else None)
+        return Features(self.number.features, self.transform.names, self.transform.from_colours)
+
+    def channel_order(self) -> list[int]:
+        """The channel of an RGB pixel that each feature is. Raises unless it is for colours."""
+        places = rgb_places(names := self.features.names or RGB)
+        if not self.is_for_octets or not places:
+            takes = f" but for {', '.join(names)}" if self.is_for_octets else ""
+            raise GausswireError(
+                f"this model is not for RGB colours{takes}; use it with `gausswire predict`"
+            )
+        return np.argsort(places).tolist()
+
+    def from_rgb(self, pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """RGB pixels as samples, for a model that may have been fitted on B, G, R."""
+        order = self.channel_order()
+        return pixels if order == sorted(order) else pixels[..., order]
+
+    def _checked(self, samples: Any) -> Any:
+        samples = in_column_order(samples, self.features)
+        if self.is_for_octets:
+            check_not_unit_range(samples)
+        return samples
 
     def scaled(self, samples: Any) -> Floats:
         """Samples as the float model's kernels see them."""
         if self.transform:
-            return self.transform.scaled(samples)
-        return check_features(samples, self.number.features)
+            return self.transform.scaled(self._checked(samples))
+        return check_features(self._checked(samples), self.number.features)
 
     def encode(self, samples: Any) -> Samples:
         """Samples as a device takes them."""
         if self.transform:
             return self.transform.on_grid(self.scaled(samples), self.number.feature_bits)
-        return check_samples(samples, self.number)
+        return check_samples(self._checked(samples), self.number)
 
     def decision_function(self, samples: ArrayLike) -> Floats:
         """The float model: each member's sum less its ρ, as samples × members."""

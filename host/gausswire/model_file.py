@@ -23,6 +23,7 @@ from .model import (
     gamma_of,
     nearest_shift,
 )
+from .outputs import Kind, check_replaceable
 from .transform import Transform
 
 FORMAT = "gausswire-model"
@@ -33,6 +34,7 @@ TRANSFORM_ARRAYS = ("scale", "offset", "low", "high", "centre")
 
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
+    check_replaceable(path, Kind.MODEL)
     members = [
         {
             "support_vectors": member.support_vectors.tolist(),
@@ -40,6 +42,7 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
             "gamma": member.gamma,
             "rho": member.rho,
             "threshold": fixed.threshold,
+            "threshold_rho": member.rho,
         }
         for member, fixed in zip(model.members, model.constants.members, strict=True)
     ]
@@ -191,9 +194,10 @@ def read_member(entry: Any, model: Model) -> Member:
     if threshold is None:
         return member
     fixed = on_grid.fixed(number)
-    if type(threshold) is not int or abs(threshold - fixed.threshold) > model.threshold_slack(
+    is_near = type(threshold) is int and abs(threshold - fixed.threshold) <= model.threshold_slack(
         fixed
-    ):
+    )
+    if not is_near or entry.get("threshold_rho", member.rho) != member.rho:
         raise GausswireError('"threshold" does not match "rho" (remove it to have it derived)')
     reach = len(fixed) * (number.one + 1)
-    return replace(member, threshold=min(max(threshold, -reach - 1), reach))
+    return member.with_threshold(min(max(threshold, -reach - 1), reach))

@@ -4,22 +4,25 @@ import os
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from gausswire_boards.files import replacing
 from gausswire_hdl.spec.constants import Masks
 from gausswire_hdl.spec.errors import GausswireError
 
 from .devices import Device
-from .images import Picture
+from .jit import kernel
 from .model import Model
+from .pictures.picture import Picture
+
+WRITTEN_BY = "Software", "gausswire"
+TEXT_WITHIN_BYTES = 80
 
 
 def label_picture(device: Device, picture: Picture) -> Masks:
     """Height × width masks, in which no member accepts a transparent pixel."""
-    masks = device.label(picture.rgb)
+    masks = device.label(device.model.from_rgb(picture.rgb))
     return masks if picture.visible is None else masks * picture.visible
 
 
@@ -35,7 +38,7 @@ def member_colours(model: Model) -> NDArray[np.uint8]:
     return np.rint(means).astype(np.uint8)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def dim_rejected(pixels: NDArray[np.uint8], accepted: NDArray[np.bool_]) -> None:
     for index in range(len(accepted)):
         red, green, blue = pixels[3 * index], pixels[3 * index + 1], pixels[3 * index + 2]
@@ -75,8 +78,15 @@ def picture_format(path: str | os.PathLike[str]) -> str:
 
 
 def save_picture(pixels: NDArray[np.uint8], path: str | os.PathLike[str]) -> None:
-    name = picture_format(path)
+    name, text = picture_format(path), PngImagePlugin.PngInfo()
+    text.add_text(*WRITTEN_BY)
     with replacing(path) as draft:
         Image.fromarray(pixels).save(
-            draft, name, compress_level=1, quality=None if name == "TIFF" else 92
+            draft, name, compress_level=1, quality=None if name == "TIFF" else 92, pnginfo=text
         )
+
+
+def is_our_picture(path: str | os.PathLike[str]) -> bool:
+    """Whether it is a PNG that `save_picture` wrote."""
+    with Path(path).open("rb") as file:
+        return "\0".join(WRITTEN_BY).encode() in file.read(TEXT_WITHIN_BYTES)

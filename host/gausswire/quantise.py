@@ -1,6 +1,5 @@
 """Snapping a fitted member to numbers on which float and integer arithmetic decide alike."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -73,6 +72,4 @@ def place_rho(member: Member, number: NumberFormat, band: int) -> Snapped | None
     choice = np.lexsort((np.abs(middles - member.rho * scale), differing[cuts]))[0]
     cut, middle = cuts[choice], middles[choice]
     threshold = int(np.clip(round(middle), integers[cut], integers[cut + 1] - 1))
-    return Snapped(
-        replace(member, rho=float(middle / scale), threshold=threshold), int(differing[cut])
-    )
+    return Snapped(member.with_threshold(threshold, float(middle / scale)), int(differing[cut]))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC, NuSVC, OneClassSVM
@@ -21,6 +22,11 @@ from .twin.estimator import OnlineTwinSVC
 
 Scaler = tuple[Floats, Floats, Floats, Floats]
 """Scale, offset, low and high, as in `Transform`."""
+
+ONE_AGAINST_THE_REST = (
+    "fit OneVsRestClassifier(pipeline), with any scaler inside that pipeline, and convert each of "
+    "its estimators_"
+)
 
 
 class Parts(NamedTuple):
@@ -42,13 +48,16 @@ def dense(matrix: Any) -> Floats:
     return np.array(matrix.toarray() if hasattr(matrix, "toarray") else matrix, np.float64)
 
 
-def followed_by(scaler: Scaler, step: Any) -> Scaler:
+def check_scaler(step: Any) -> None:
     if type(step) not in (StandardScaler, MinMaxScaler):
         raise GausswireError(
             f"a {type(step).__name__} cannot be converted, only StandardScaler and MinMaxScaler; "
             "apply it yourself, and convert the rest of the pipeline"
         )
     require_fitted(step)
+
+
+def followed_by(scaler: Scaler, step: Any) -> Scaler:
     least, most = -UNBOUNDED, UNBOUNDED
     if type(step) is StandardScaler:
         gain: Any = 1 / dense(step.scale_) if step.with_std else 1.0
@@ -62,6 +71,8 @@ def followed_by(scaler: Scaler, step: Any) -> Scaler:
 
 
 def member_of(svm: Any) -> tuple[Member, tuple[Any, Any]]:
+    if isinstance(svm, OneVsRestClassifier | OneVsOneClassifier):
+        raise GausswireError(f"a {type(svm).__name__} holds several models; {ONE_AGAINST_THE_REST}")
     if not isinstance(svm, OneClassSVM | SVC | NuSVC | OnlineTwinSVC):
         raise GausswireError(
             f"a {type(svm).__name__} cannot be converted; "
@@ -74,8 +85,7 @@ def member_of(svm: Any) -> tuple[Member, tuple[Any, Any]]:
     labels = (-1, 1) if isinstance(svm, OneClassSVM) else tuple(fitted.classes_.tolist())
     if len(labels) != 2:
         raise GausswireError(
-            f"the model has {len(labels)} classes and two is the limit; "
-            "convert each of a OneVsRestClassifier's estimators_"
+            f"the model has {len(labels)} classes and two is the limit; " + ONE_AGAINST_THE_REST
         )
     vectors, alpha = dense(fitted.support_vectors_), dense(fitted.dual_coef_)[0]
     if len(vectors) > MAX_SUPPORT_VECTORS:
@@ -104,6 +114,8 @@ def take_apart(estimator: Any) -> Parts:
         return [] if step is None or isinstance(step, str) else [step]
 
     *scalers, svm = steps = flatten(estimator) or [estimator]
+    for step in scalers:
+        check_scaler(step)
     member, labels = member_of(svm)
     ones = np.ones(member.support_vectors.shape[1])
     scaler = ones, 0 * ones, -UNBOUNDED * ones, UNBOUNDED * ones
@@ -113,7 +125,7 @@ def take_apart(estimator: Any) -> Parts:
     def predict(rows: Floats) -> NDArray:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X does not have valid feature names")
-            return estimator.predict(rows)
+            return estimator.predict(rows.copy())  # a scaler with copy=False overwrites its input
 
     return Parts(
         member, scaler, labels, tuple(getattr(steps[0], "feature_names_in_", ())) or None, predict

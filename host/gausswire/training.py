@@ -76,7 +76,7 @@ def fit_svm(pixels: Floats, shift: int, nu: float) -> Member:
         svm: Any = OneClassSVM(nu=nu, gamma=gamma, tol=1e-3 * min(1, nu * len(pixels)))  # pyright: ignore
         svm.fit(pixels)
     vectors, which = np.unique(svm.support_vectors_, axis=0, return_inverse=True)
-    alpha = np.bincount(which, np.ravel(svm.dual_coef_))
+    alpha = np.bincount(which.ravel(), np.ravel(svm.dual_coef_))
     rho = float(np.ravel(svm.offset_)[0]) * math.exp(-gamma * MIN_RADIUS**2)
     return Member(vectors, alpha / alpha.sum(), gamma, rho / float(alpha.sum()))
 

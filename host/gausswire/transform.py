@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import NumberFormat
 
+from .tables.columns import Features, choose_columns
+
 Floats = NDArray[np.float64]
 Samples = NDArray[Any]
 """What a device is given: N × features whole numbers."""
@@ -16,12 +18,36 @@ Samples = NDArray[Any]
 UNBOUNDED = 1e100
 
 
-def check_features(X: Any, count: int, names: tuple[str, ...] | None = None) -> Floats:
-    """As rows of `count` floats. A data frame's columns are taken by name where those are known."""
-    if names and all(name in getattr(X, "columns", ()) for name in names):
-        X = X[list(names)]
-    elif names and hasattr(X, "columns"):
-        raise GausswireError(f"the samples need the columns {list(names)}; rename or add them")
+def in_column_order(X: Any, features: Features) -> Any:
+    """A data frame's columns as the model takes them. Anything else is taken as it is."""
+    header = list(getattr(X, "columns", ()))
+    if not header or not all(isinstance(name, str) for name in header):
+        return X
+    try:
+        if features.names or features.may_be_colours:
+            return X[[header[place] for place in choose_columns(features, header, len(header))]]
+    except GausswireError as error:
+        cause = str(error).partition(";")[0]
+        raise GausswireError(
+            f"cannot use the data frame: {cause}; rename its columns, or give an array"
+        ) from error
+    return X
+
+
+def check_not_unit_range(samples: Any) -> None:
+    """A float picture from 0 to 1 would otherwise pass for a black one."""
+    array = np.asarray(samples)
+    if array.dtype.kind != "f" or not array.size or not 0 < array.max() <= 1:
+        return
+    if array.min() >= 0 and (array.ndim > 2 or (array != np.rint(array)).any()):
+        raise GausswireError(
+            "the colours run from 0 to 1, and the model takes whole numbers from 0 to 255; "
+            "multiply them by 255 and round"
+        )
+
+
+def check_features(X: Any, count: int) -> Floats:
+    """As rows of `count` floats."""
     try:
         rows = np.asarray(X.toarray() if hasattr(X, "toarray") else X, np.float64)
     except (TypeError, ValueError) as error:
@@ -56,7 +82,7 @@ class Transform:
     from_colours: bool = False
 
     def scaled(self, X: Any) -> Floats:
-        rows = np.clip(check_features(X, len(self.scale), self.names), -UNBOUNDED, UNBOUNDED)
+        rows = np.clip(check_features(X, len(self.scale)), -UNBOUNDED, UNBOUNDED)
         return np.clip(rows * self.scale + self.offset, self.low, self.high)
 
     def on_grid(self, scaled: Floats, bits: int) -> NDArray[np.int32]:

@@ -1,6 +1,6 @@
 """The integer model against the float model, on every colour and with no short cuts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,11 +58,17 @@ def verify(model: Model, progress: Callable[[int], object] = lambda colours: Non
     return Verdict(COLOURS, differing, accepted, examples)
 
 
-def verify_rows(model: Model, rows: Floats) -> Verdict:
+def verify_rows(model: Model, blocks: Iterable[Floats]) -> Verdict:
     """The same comparison on given samples, for a model whose inputs are too many to try."""
-    by_float = model.decision_function(rows) > 0
-    samples, differs = model.encode(rows), np.zeros(len(rows), bool)
-    for fixed, decisions in zip(model.constants.members, by_float.T, strict=True):
-        differs |= decisions != (integer_sums(fixed, samples, model.number) > fixed.threshold)
-    examples = rows[differs][:EXAMPLES].tolist()
-    return Verdict(len(rows), int(differs.sum()), int(by_float.any(axis=1).sum()), examples)
+    checked = differing = accepted = 0
+    examples: list[list[int]] = []
+    for rows in blocks:
+        by_float = model.decision_function(rows) > 0
+        samples, differs = model.encode(rows), np.zeros(len(rows), bool)
+        for fixed, decisions in zip(model.constants.members, by_float.T, strict=True):
+            differs |= decisions != (integer_sums(fixed, samples, model.number) > fixed.threshold)
+        checked += len(rows)
+        differing += int(differs.sum())
+        accepted += int(by_float.any(axis=1).sum())
+        examples += rows[differs][: EXAMPLES - len(examples)].tolist()
+    return Verdict(checked, differing, accepted, examples)

@@ -9,6 +9,8 @@ import pytest
 from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
 
+import gausswire
+from exported_netlists import bench_netlist
 from gausswire.cli import main
 from support import boundary_colours, float_counts, float_masks, photo_model, signed_model
 
@@ -55,6 +57,14 @@ def test_its_own_bench_passes_and_can_fail(exported):
     first, *rest = (folder / "core_vectors.hex").read_text().split()
     (folder / "core_vectors.hex").write_text("\n".join([f"{int(first, 16) ^ 1 << 24:x}", *rest]))
     assert "FAIL: sample 0" in shell(folder, "vvp", "tb").stdout
+
+
+@pytest.mark.slow
+@needs("iverilog")
+@pytest.mark.parametrize("options", ["", "-dsp"])
+def test_stock_yosys_synthesises_it_right(tmp_path, options):
+    gausswire.export(photo_model(), tmp_path, rate=1e6, name="core")
+    assert "PASS: 600 masks" in bench_netlist(tmp_path, options)
 
 
 @needs("iverilog")

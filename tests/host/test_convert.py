@@ -1,10 +1,12 @@
 import json
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.datasets import make_classification, make_moons
 from sklearn.decomposition import PCA
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC, SVR, NuSVC, OneClassSVM
@@ -102,8 +104,10 @@ def test_a_colour_model_is_checked_on_every_input():
         (SVC(), X, "not fitted"),
         (SVC(kernel="linear").fit(X[:9], Y[:9]), X, "kernel is 'linear'"),
         (SVC().fit(X, np.arange(400) % 3), X, "3 classes"),
+        (make_pipeline(PCA(1), StandardScaler(), SVC()).fit(X, Y), X, "PCA cannot be converted"),
+        (make_pipeline(StandardScaler(), PCA(1), SVC()).fit(X, Y), X, "PCA cannot be converted"),
         (SVR().fit(X, X[:, 0]), X, "SVR cannot be converted"),
-        (make_pipeline(PCA(), SVC()).fit(X, Y), X, "PCA cannot be converted"),
+        (make_pipeline(PCA(1), SVC()).fit(X, Y), X, "PCA cannot be converted"),
         (OneClassSVM().fit(np.eye(33)), np.eye(33), "33 features"),
         (OneClassSVM(nu=0.9).fit(POINTS), X, "limit is 2,048"),
         (SVC().fit(X, Y), X[:, :1], "rows of 2 features"),
@@ -125,3 +129,50 @@ def test_predict_and_verify_from_the_shell(run, fails, classifier, tmp_path):
     assert json.loads(run("verify", model, "--table", table, "--json")[1])["checked"] == 50
     assert "--table" in fails("verify", model)
     assert "gausswire predict" in fails("count", model, "photo.png")
+
+
+def test_a_scaler_that_works_in_place_changes_nothing():
+    estimator, rows = make_pipeline(StandardScaler(copy=False), SVC()).fit(X.copy(), Y), X.copy()
+    assert convert(estimator, rows).report.differing == 0
+    assert np.array_equal(rows, X)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_what_cannot_be_converted_faithfully_is_refused():
+    rows, labels = make_moons(300, noise=0.3, random_state=0)
+    svc = SVC(C=1e6, gamma=1, max_iter=1_000_000).fit(rows, labels)
+    with pytest.raises(GausswireError, match=r"differ .* smaller C") as refusal:
+        convert(svc, rows)
+    model = convert(svc, rows, risk=float(str(refusal.value).partition("risk=")[2]))
+    assert model.report.differing == np.sum(model.predict(rows) != svc.predict(rows)) > 0
+
+
+def test_the_advice_for_more_classes_keeps_the_scaler():
+    pipeline, classes = make_pipeline(StandardScaler(), SVC()), np.digitize(X[:, 1], [-5, -4.99])
+    for estimator in (pipeline, make_pipeline(StandardScaler(), OneVsRestClassifier(SVC()))):
+        with pytest.raises(
+            GausswireError, match=r"OneVsRestClassifier\(pipeline\), with any scaler"
+        ):
+            convert(estimator.fit(X, classes), X)
+    for each in OneVsRestClassifier(pipeline).fit(X, classes).estimators_:
+        assert np.array_equal(convert(each, X).predict(HELD_OUT), each.predict(HELD_OUT))
+
+
+def test_an_edited_rho_is_never_ignored(classifier, tmp_path):
+    model = convert(classifier, X)
+    (member,), path = model.members, tmp_path / "m.json"
+    edited = replace(model, members=(replace(member, rho=member.rho + 1e-4),))
+    assert edited.constants.members[0].threshold > member.threshold
+    model.save(path)
+    path.write_text(path.read_text().replace(f'"rho": {member.rho}', f'"rho": {member.rho + 1e-4}'))
+    with pytest.raises(GausswireError, match='"threshold" does not match "rho"'):
+        gausswire.load(path)
+
+
+def test_a_picture_from_0_to_1_is_not_taken_for_black():
+    pixels = photo()[::40, ::40].reshape(-1, 3)
+    converted = convert(OneClassSVM(gamma=1e-4).fit(pixels), pixels, risk=1e-2)
+    for model in (converted, gausswire.ColorEnsemble().fit(pixels).model_):
+        for method in (model.predict, model.decision_function):
+            with pytest.raises(GausswireError, match="run from 0 to 1"):
+                method(photo()[:9] / 255)

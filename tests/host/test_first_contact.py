@@ -10,8 +10,7 @@ import pytest
 import serial
 
 import gausswire
-from gausswire.cli import doctor
-from gausswire.devices import ports
+from gausswire.devices import ports, usb
 from gausswire.devices.serial_driver import SerialDriver
 from gausswire_boards.plan import folded
 from gausswire_hdl.spec import protocol, records
@@ -58,17 +57,65 @@ def test_doctor_fails_a_board_that_computes_wrongly(run, monkeypatch):
     assert (status, "wrong answers" in output) == (1, True)
 
 
+def listed_port(device, location, product="iCEBreaker V1.0e", ids=(0x403, 0x6010), serial="ib1"):
+    return SimpleNamespace(
+        device=device,
+        vid=ids[0],
+        pid=ids[1],
+        location=location,
+        product=product,
+        serial_number=serial,
+    )
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        [listed_port(f"/dev/ttyUSB{number}", f"1-3.1:1.{number}") for number in (0, 1)],
+        [listed_port(f"/dev/cu.usbserial-ib1{channel}", "1-1.1") for channel in "01"],
+        [listed_port(f"/dev/cu.usbserial-ib1{channel}", "1-1") for channel in "AB"],
+        [listed_port(f"COM{n}", None, serial=f"ib1{channel}") for n, channel in enumerate("AB")],
+    ],
+    ids=["Linux", "macOS", "macOS with FTDI's driver", "Windows"],
+)
+def test_the_programming_port_is_never_taken_for_the_uart(monkeypatch, pair):
+    monkeypatch.setattr(usb.list_ports, "comports", lambda: pair)
+    assert list(usb.board_ports()) == [pair[1].device]
+
+
+def test_other_devices_with_ftdis_identities_are_not_opened(fails, monkeypatch):
+    listed = [
+        listed_port("inverter", "1-2:1.1", "Dual RS232-HS"),
+        listed_port("zigbee", "1-3:1.0", "ConBee", (0x403, 0x6015)),
+    ]
+    monkeypatch.setattr(usb.list_ports, "comports", lambda: listed)
+    monkeypatch.delattr(ports, "open_port")
+    assert "inverter, zigbee has a board's USB bridge" in fails("watch")
+    listed.append(listed_port("ulx3s", "1-4:1.0", "ULX3S FPGA 85K v3.0.8", (0x403, 0x6015)))
+    assert list(usb.board_ports()) == ["ulx3s"]
+
+
+@posix
+@pytest.mark.parametrize("kind", ["termios", "os"])
+def test_a_rate_that_the_system_refuses_is_passed_over(kind):
+    import termios
+
+    class Fussy(VirtualPort):
+        def _reconfigure_port(self):
+            if self.baudrate > 3_000_000:
+                raise (termios.error if kind == "termios" else OSError)(errno.EINVAL, "no")
+
+    with SerialDriver(Fussy(PinChip.from_gateware(CoreConfig()))) as board:
+        assert board.port.baudrate == 3_000_000
+
+
 @posix
 def test_only_ports_that_look_like_boards_are_probed(run, fails, monkeypatch, terminal):
-    listed = [
-        SimpleNamespace(device=name, vid=vid, pid=0x6010, location=place, serial_number="")
-        for name, vid, place in (("modem", 1, "1-2:1.1"), ("jtag", 0x403, "1-3:1.0"))
-    ]
-    monkeypatch.setattr(ports.list_ports, "comports", lambda: listed)
+    listed = [listed_port("modem", "1-2:1.1", ids=(1, 0x6010)), listed_port("jtag", "1-3:1.0")]
+    monkeypatch.setattr(usb.list_ports, "comports", lambda: listed)
     assert "no board is attached" in fails("watch")
     assert run("doctor")[0] == 0
-    listed.append(SimpleNamespace(device=terminal, vid=0x403, pid=0x6010, location="1-3:1.1"))
-    assert doctor.likely_ports().keys() == {terminal}
+    listed.append(listed_port(terminal, "1-3:1.1"))
     with gausswire.open_device("auto") as board:
         board.load(photo_model())
         assert board.count(photo()[200]) == float_counts(photo_model(), photo()[200])

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import gausswire
-from gausswire.images import Picture
+from gausswire.pictures.picture import Picture
 from gausswire.search import indexing
 from gausswire.search.evaluation import deform, retrieval_scores
 from gausswire.search.ranking import Stages

@@ -30,13 +30,17 @@ def test_a_released_model_opens_whole(name, tmp_path):
     assert checksum(model.constants) == expected["checksum"]
     assert model.predict(expected["samples"]).tolist() == expected["labels"]
     model.save(tmp_path / name)
-    assert json.loads((tmp_path / name).read_text()) == json.loads((STORED / name).read_text())
+    saved, stored = (json.loads((folder / name).read_text()) for folder in (tmp_path, STORED))
+    for member in stored["members"]:
+        member["threshold_rho"] = member["rho"]
+    assert saved == stored
     if model.learner:
         assert Pupil(model).model()[0].predict(expected["samples"]).tolist() == expected["labels"]
 
 
-def test_a_released_index_opens_and_describes_pictures_as_today(tmp_path):
-    shutil.copy(STORED / "index-v1.sqlite", index_path(tmp_path))
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_released_index_opens_and_describes_pictures_as_today(tmp_path, version):
+    shutil.copy(STORED / f"index-v{version}.sqlite", index_path(tmp_path))
     with gausswire.Library(tmp_path, refresh=False) as library:
         ramp = np.moveaxis(np.mgrid[0:256:2, 0:256:2, 0:1][:, :, :, 0], 0, -1).astype(np.uint8)
         assert library.search(ramp)[0] == (tmp_path / "ramp.png", pytest.approx(1, abs=0.01))

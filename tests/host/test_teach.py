@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +7,8 @@ import pytest
 from PIL import Image, ImageDraw
 
 import gausswire
-from gausswire.marks import read_marks
+from gausswire.pictures.labels import LabelChoice
+from gausswire.pictures.marks import read_marks
 from support import boundary_colours, photo
 
 PHOTO = photo()[::2, ::2]
@@ -36,6 +38,14 @@ def files(tmp_path, monkeypatch):
     numbered("marks.png")
 
 
+def marked(source, *choice):
+    return read_marks(source, gausswire.read_picture("photo.png"), LabelChoice(*choice))
+
+
+def sizes(source, *choice):
+    return [len(colours) for colours in marked(source, *choice)]
+
+
 def accepted(model, pixels):
     return np.mean(gausswire.load(model).constants.masks(pixels.reshape(-1, 3)))
 
@@ -55,12 +65,57 @@ def test_strokes_from_any_paint_program(kind, inks):
     flat = Image.alpha_composite(ground, layer).convert("RGB")
     {"layer.png": layer, "indexed.png": flat.quantize(3)}.get(kind, flat).save(kind)
 
-    picture = gausswire.read_picture("photo.png")
-    for found, exact in zip(
-        read_marks(kind, picture), read_marks("marks.png", picture), strict=True
-    ):
+    for found, exact in zip(marked(kind), marked("marks.png"), strict=True):
         assert len(found) == pytest.approx(len(exact), rel=0.25)
         assert np.abs(found.mean(axis=0) - exact.mean(axis=0)).max() < 6
+
+
+def test_numbers_mean_the_same_in_any_container():
+    numbers = np.asarray(Image.open("marks.png"))
+    voc = Image.fromarray(numbers)
+    voc.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0])
+    voc.save("voc.png")
+    Image.fromarray(np.uint16(numbers)).save("deep.png")
+    Image.fromarray(numbers).convert("RGB").save("rgb.png")
+    for source in ("voc.png", "deep.png", "rgb.png", numbers.astype(int)):
+        assert sizes(source) == sizes("marks.png")
+
+
+def test_a_lone_red_dab_in_a_palette_says_no():
+    marks = draw(Image.new("P", PHOTO.shape[1::-1]), [], NO, 0, 1)
+    marks.putpalette([255, 255, 255, 255, 0, 0])
+    marks.save("red.png")
+    assert sizes("red.png") == [0, sizes("marks.png")[1]]
+
+
+def test_faint_strokes_and_green_on_green_are_seen():
+    draw(Image.new("RGBA", PHOTO.shape[1::-1]), YES, NO, "#00ff0020", "#ff000020").save("faint.png")
+    assert sizes("faint.png") == sizes("marks.png")
+    grass = np.random.default_rng(0).normal((40, 190, 70), 4, PHOTO.shape).astype(np.uint8)
+    Image.fromarray(grass).save("photo.png")
+    draw(Image.fromarray(grass), YES, NO, "#22b14c", "red").save("painted.png")
+    assert sizes("painted.png") == pytest.approx(sizes("marks.png"), rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["copy.png", "copy.jpg", "layer.png"])
+@pytest.mark.parametrize(
+    "line", [(200, 170, 260, 170), (160, 140, 220, 170)], ids=["apart", "touching"]
+)
+def test_a_third_colour_is_never_passed_over(run, fails, name, line):
+    ground = Image.fromarray(PHOTO) if "copy" in name else Image.new("RGBA", PHOTO.shape[1::-1])
+    draw(draw(ground, [(line, 7)], [], "blue", None), YES, NO, "lime", "red").save(name)
+    message = fails("teach", "photo.png", name, "-o", "m.json")
+    assert re.search(r"#0.0.[ef]. \(\d+ pixels\).*--ignore.*--class", message)
+    assert sizes(name, [], ["blue"]) == pytest.approx(sizes("marks.png"), rel=0.25)
+    assert sizes(name, ["blue"])[0] == pytest.approx(420, rel=0.25)
+    assert run("teach", "photo.png", name, "--ignore", "blue", "-o", "m.json")[0] == 0
+
+
+def test_a_third_number_is_never_passed_over():
+    numbers = np.array(Image.open("marks.png"))
+    numbers[200:, :9] = 3
+    with pytest.raises(gausswire.GausswireError, match=r"3 \(126 pixels\)"):
+        marked(numbers)
 
 
 def test_a_taught_model_is_an_ordinary_one(run):

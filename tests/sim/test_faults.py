@@ -22,7 +22,7 @@ PIXELS = photo()[::40, ::40].reshape(-1, 3)
 def test_no_fault_gives_a_wrong_answer_or_a_hang(make_chip, trials):
     outcomes = run_trials(make_chip(CoreConfig()), range(trials))
     for trouble in set(TROUBLES) - {"unplug"}:
-        assert outcomes[trouble, "right"] >= 0.5 * trials / len(TROUBLES), outcomes
+        assert outcomes[trouble, "right"] == trials / len(TROUBLES), outcomes
     assert outcomes["unplug", "clear error"]
 
 

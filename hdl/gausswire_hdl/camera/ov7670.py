@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from amaranth import Cat, Const, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.cdc import FFSynchronizer
@@ -79,8 +78,8 @@ class SensorSetup(wiring.Component):
         m.submodules.synchroniser = FFSynchronizer(self.data, line, init=1)
         timer, quarter = Signal(range(self.quarter_cycles)), Signal(2)
         slot, entry = Signal(range(SLOTS)), Signal(range(len(REGISTERS) + 1))
-        words = np.array([address << 8 | value for address, value in REGISTERS])
-        word = look_up(m, "registers", words, entry)
+        words = [address << 8 | value for address, value in REGISTERS]
+        word = look_up(m, "registers", words, 16, entry)
         resting = register(m, word.all())
 
         # A start, three bytes each with the line released for the sensor's answer, and a stop.

@@ -5,6 +5,7 @@ import io
 import logging
 import os
 import sys
+import warnings
 
 from gausswire_hdl.spec.errors import GausswireError
 
@@ -17,6 +18,19 @@ class OneLine(logging.Formatter):
         return f"gausswire: {printable(record.getMessage())}"
 
 
+class Once(logging.Filter):
+    """A file may be read several times, and each note about it is printed once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.printed: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        is_new = record.getMessage() not in self.printed
+        self.printed.add(record.getMessage())
+        return is_new
+
+
 def main(argv: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -26,11 +40,14 @@ def main(argv: list[str] | None = None) -> int:
     log = logging.getLogger("gausswire")
     handler = logging.StreamHandler()
     handler.setFormatter(OneLine())
+    handler.addFilter(Once())
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         module = importlib.import_module(f".{arguments.module}", __name__)
-        status = getattr(module, arguments.command)(arguments)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=r"PIL\.")  # we name bad files ourselves
+            status = getattr(module, arguments.command)(arguments)
         sys.stdout.flush()
         return status or 0
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants

@@ -15,10 +15,10 @@ def verify(arguments: Namespace) -> int:
     """Fails only for a trained model: taught and converted ones may differ on a few inputs."""
     model = load(arguments.model)
     if arguments.table:
-        from .predict import table_for
+        from .predict import table_blocks
 
-        verdict, inputs = verifier.verify_rows(model, table_for(model, arguments)), "rows"
-    elif model.takes_colours:
+        verdict, inputs = verifier.verify_rows(model, table_blocks(model, arguments)), "rows"
+    elif model.is_for_octets:
         with progress_bar(verifier.COLOURS, "px") as advance:
             verdict, inputs = verifier.verify(model, advance), "colours"
     else:

@@ -6,20 +6,23 @@ from dataclasses import asdict
 
 from gausswire_hdl.spec.errors import GausswireError
 
-from ..folders import map_pictures, warn_skipped
-from ..images import UnreadablePicture, read_picture
+from ..outputs import Kind, check_outputs
 from ..painting import label_picture, paint, picture_format, save_picture
+from ..pictures.folders import map_pictures, warn_skipped
+from ..pictures.masks import read_mask
+from ..pictures.picture import UnreadablePicture
+from ..pictures.reading import read_picture
 from ..progress import progress_bar
-from ..references import read_truth
 from ..similarity import overlap_scores
-from .inputs import chosen_device, colour_model, expand_folders
-from .output import check_output, print_json, print_table
+from .inputs import chosen_device, colour_model, expand_folders, label_choice
+from .output import print_json, print_table
 from .video import count_video, segment_video
 
 log = logging.getLogger("gausswire")
 
 
 def count(arguments: Namespace) -> int:
+    check_outputs({Kind.WAVEFORMS: arguments.vcd}, [arguments.model, *arguments.images])
     if arguments.raw:
         return count_video(arguments)
     model = colour_model(arguments.model)
@@ -31,7 +34,8 @@ def count(arguments: Namespace) -> int:
         progress_bar(None, "px", len(paths) == 1) as device.progress,
     ):
         device.load(model)
-        for path, counts in map_pictures(lambda picture: device.count(picture.pixels), paths):
+        counted = map_pictures(lambda picture: device.count(model.from_rgb(picture.pixels)), paths)
+        for path, counts in counted:
             advance(1)
             if not isinstance(counts, UnreadablePicture):
                 rows.append({"path": path, **asdict(counts)})
@@ -52,14 +56,21 @@ def count(arguments: Namespace) -> int:
 
 
 def segment(arguments: Namespace) -> None:
-    check_output(arguments.output, [arguments.model, arguments.image, arguments.truth])
+    output = None if arguments.raw and arguments.output == "-" else arguments.output
+    source = "/dev/stdin" if arguments.raw and arguments.image == "-" else arguments.image
+    check_outputs(
+        {Kind.RAW_VIDEO if arguments.raw else Kind.PICTURE: output, Kind.WAVEFORMS: arguments.vcd},
+        [arguments.model, source, arguments.truth],
+    )
+    if any(choice := label_choice(arguments)) and not arguments.truth:
+        raise GausswireError("--class and --ignore name a mask's labels; add --truth")
     if arguments.raw and arguments.truth:
         raise GausswireError("--truth is for one picture; leave it out with --raw")
     if arguments.raw:
         return segment_video(arguments)
     picture_format(arguments.output)
     model, picture = colour_model(arguments.model), read_picture(arguments.image)
-    truth = read_truth(arguments.truth, picture) if arguments.truth else None
+    truth = read_mask(arguments.truth, picture, choice) if arguments.truth else None
     width, height = picture.size
     with chosen_device(arguments) as device, progress_bar(width * height, "px") as device.progress:
         device.load(model)

@@ -12,8 +12,8 @@ from gausswire_hdl.spec.errors import GausswireError
 from gausswire_sim.compiler import find_compiler
 
 from ..devices import open_device
-from ..devices.ports import likely_ports
 from ..devices.serial_driver import SerialDriver
+from ..devices.usb import advice_without_board, board_ports
 from ..model_file import load
 from ..self_test import known_answer_model, self_test
 from .output import printable
@@ -53,20 +53,20 @@ def doctor(arguments: Namespace) -> int:
     check_optional("cache", lambda: cache_folder(""))
     check_optional("FPGA tools", tools.require_tools)
     check_optional("C++ compiler", lambda: " ".join(find_compiler()))
-    ports = likely_ports() if arguments.device == "auto" else {}
+    ports = board_ports() if arguments.device == "auto" else {}
     for board in {board.name: board for board in ports.values() or [BOARDS["icebreaker"]]}.values():
         check_optional("programmer", lambda board=board: find_programmer(board)[0])
 
     names = list(ports) if arguments.device == "auto" else [arguments.device]
     if not names:
-        report(
-            "note", "board", "none is attached; name its port with --device, or try --device sim"
-        )
+        report("note", "board", advice_without_board())
     failed = False
     for name in names:
         try:
             check_board(name, arguments)
         except GausswireError as error:
             report("FAIL", name, error)
+            if name in ports and ports[name].setup_note:
+                report("note", name, ports[name].setup_note)
             failed = True
     return int(failed)

@@ -10,11 +10,12 @@ from typing import Any
 from gausswire_boards.files import write_atomically
 from gausswire_hdl.spec.errors import GausswireError
 
-from ..references import masks_for
+from ..outputs import Kind, check_outputs
+from ..pictures.selection import masks_for
 from ..search.library import Library
 from ..search.query import DEFAULT_TOLERANCE, make_query, palette_model
-from .inputs import chosen_device
-from .output import check_output, print_json, print_table
+from .inputs import chosen_device, label_choice
+from .output import print_json, print_table
 
 log = logging.getLogger("gausswire")
 
@@ -29,13 +30,14 @@ def search(arguments: Namespace) -> None:
     elif arguments.tolerance is not None:
         raise GausswireError("--tolerance is for typed colours; add --color or leave it out")
     (mask,) = masks_for([title], arguments.mask)
-    if arguments.html:
-        check_output(arguments.html, [arguments.reference, mask])
+    outputs = {Kind.PAGE: arguments.html, Kind.WAVEFORMS: arguments.vcd}
+    check_outputs(outputs, [arguments.reference, mask])
     with (
         chosen_device(arguments) as device,
         Library(arguments.folder, device, dask=arguments.dask, progress=True) as library,
     ):
-        query = make_query(reference, arguments.region, mask, paper=arguments.measure == "paper")
+        choice, paper = label_choice(arguments), arguments.measure == "paper"
+        query = make_query(reference, arguments.region, mask, choice, paper=paper)
         hits = library.answer(query, arguments.top, arguments.measure)
         if arguments.html:
             from ..search.page import results_page
@@ -53,7 +55,33 @@ def search(arguments: Namespace) -> None:
                 log.warning("left out %s, whose name has a line break; use -0 or --json", hit.path)
 
 
+def show_indexes(arguments: Namespace) -> None:
+    from ..search.upkeep import list_indexes, prune_indexes
+
+    summaries = list(prune_indexes() if arguments.prune else list_indexes())
+    if arguments.json:
+        print_json([asdict(summary) for summary in summaries])
+        return
+    rows = [
+        [
+            each.pictures,
+            each.removed,
+            f"{each.bytes / 1e6:.1f}",
+            each.state,
+            each.folder or each.index,
+        ]
+        for each in summaries
+    ]
+    table = [["pictures", "removed", "MB", "state", "folder"], *rows]
+    header, *rows = table if arguments.prune else ([row[0], *row[2:]] for row in table)
+    print_table(header, rows)
+
+
 def index(arguments: Namespace) -> None:
+    if [arguments.folder is not None, arguments.list, arguments.prune].count(True) != 1:
+        raise GausswireError("give one of a FOLDER, --list and --prune")
+    if arguments.folder is None:
+        return show_indexes(arguments)
     with Library(arguments.folder, dask=arguments.dask, progress=True) as library:
         changes, path = library.update(), library.index.path
     if arguments.json:
@@ -74,20 +102,10 @@ def evaluate(arguments: Namespace) -> None:
         def find(reference: Any, top: int) -> list[Path]:
             return [hit.path for hit in library.search(reference, top, measure=arguments.measure)]
 
-        # Each unreadable file is named once, not once a query.
-        named: set[str] = set()
-
-        def is_new(record: logging.LogRecord) -> bool:
-            return record.getMessage() not in named and not named.add(record.getMessage())
-
-        log.addFilter(is_new)
-        try:
-            if arguments.measure != "paper":
-                library.update()
-            library.progress = False
-            result = evaluation.evaluate(arguments.folder, find, arguments.queries)
-        finally:
-            log.removeFilter(is_new)
+        if arguments.measure != "paper":
+            library.update()
+        library.progress = False
+        result = evaluation.evaluate(arguments.folder, find, arguments.queries)
     if arguments.json:
         print_json(result)
         return

@@ -52,7 +52,8 @@ def build(arguments: Namespace) -> None:
 
 def flash(arguments: Namespace) -> None:
     board = flasher.flash(Path(arguments.folder))
-    print(f"flashed the {board.name}; check it with `gausswire doctor`")
+    note = f", where {board.setup_note}" if board.setup_note else ""
+    print(f"flashed the {board.name}{note}; check it with `gausswire doctor`")
 
 
 def export(arguments: Namespace) -> None:

@@ -5,12 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..devices import Device, open_device
-from ..folders import list_pictures
-from ..images import silence_decoder_warnings
 from ..model import Model
 from ..model_file import load
-
-silence_decoder_warnings()
+from ..pictures.folders import list_pictures
+from ..pictures.labels import LabelChoice
 
 
 def expand_folders(names: Iterable[str]) -> list[str]:
@@ -21,9 +19,13 @@ def expand_folders(names: Iterable[str]) -> list[str]:
 
 def colour_model(path: str) -> Model:
     model = load(path)
-    model.require_colours()
+    model.channel_order()
     return model
 
 
 def chosen_device(arguments: Namespace) -> Device:
     return open_device(arguments.device, waveforms=arguments.vcd)
+
+
+def label_choice(arguments: Namespace) -> LabelChoice:
+    return LabelChoice.of(arguments.classes, arguments.ignore)

@@ -1,9 +1,6 @@
 """Results on standard output."""
 
-import os
 from collections.abc import Iterable, Sequence
-
-from gausswire_hdl.spec.errors import GausswireError
 
 
 def printable(text: object) -> str:
@@ -27,11 +24,3 @@ def print_table(
         cells = [cell.rjust(width) for cell, width in zip(line, widths, strict=True)]
         cells[text_column] = line[text_column].ljust(widths[text_column])
         print("  ".join(cells).rstrip())
-
-
-def check_output(output: str, inputs: Iterable[str | None]) -> None:
-    """Refuse, before any work, to write over something that the command reads."""
-    if os.path.exists(output):  # noqa: PTH110
-        for path in filter(None, inputs):
-            if os.path.exists(path) and os.path.samefile(output, path):  # noqa: PTH110, PTH121
-                raise GausswireError(f"{output} is also an input; choose another name to write")

@@ -90,14 +90,33 @@ def add_selection(command: Any) -> None:
     choice.add_argument(
         "--mask",
         metavar="FILE|FOLDER",
-        help="use only the pixels that are white in this mask, or in the folder's mask "
-        "with the reference's name",
+        help="use only the pixels that this mask marks, or that the folder's mask "
+        "with the reference's name does",
+    )
+    add_labels(command, "the mask's wanted label")
+
+
+def add_labels(command: Any, meaning: str) -> None:
+    command.add_argument(
+        "--class",
+        dest="classes",
+        action="append",
+        metavar="LABEL",
+        help=f"{meaning}: a number or a colour, such as 3, '#008000' or yellow; repeatable",
+    )
+    command.add_argument(
+        "--ignore", action="append", metavar="LABEL", help="a label that says nothing; repeatable"
     )
 
 
 def add_table_options(command: Any) -> None:
     command.add_argument("--columns", metavar="A,B,...", help="the features, by name or from 1")
     command.add_argument("--decimal", choices=(".", ","), help="the decimal mark, if ambiguous")
+    command.add_argument(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether a first row of numbers names the columns, if ambiguous",
+    )
 
 
 def add_measure(command: Any) -> None:
@@ -146,6 +165,7 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="IMAGE MARKS",
         help="a photo, and a copy painted green for yes and red for no (or a palette PNG: 1 and 2)",
     )
+    add_labels(command, "the strokes that say yes, in place of green")
     command.add_argument("--from", dest="start", metavar="MODEL", help="go on from this model")
     command.add_argument("--wide", action="store_true", help="use 26-bit terms, to equal float")
     command.add_argument("--preview", metavar="PICTURE", help="default: MODEL's name.preview.png")
@@ -177,6 +197,7 @@ def make_parser() -> argparse.ArgumentParser:
     add_raw(command)
     add_output(command, "PICTURE", "the picture to write; with --raw, rgb24 video or - for a pipe")
     command.add_argument("--truth", metavar="MASK", help="print precision and recall against this")
+    add_labels(command, "the wanted label of --truth")
     command.add_argument(
         "--style",
         choices=("photo", "mask", "members"),
@@ -207,7 +228,9 @@ def make_parser() -> argparse.ArgumentParser:
     add_json(command)
 
     command = add("index", "find", "build or update a folder's index ahead of searching")
-    command.add_argument("folder", metavar="FOLDER")
+    command.add_argument("folder", nargs="?", metavar="FOLDER")
+    command.add_argument("--list", action="store_true", help="show every index and its folder")
+    command.add_argument("--prune", action="store_true", help="forget all deleted photos")
     add_dask(command)
     add_json(command)
 

@@ -14,10 +14,13 @@ from numpy.typing import NDArray
 from gausswire_boards.files import replacing
 from gausswire_hdl.spec.errors import GausswireError
 
-from ..images import MAX_PIXELS
+from ..outputs import Kind, kind_of
 from ..painting import paint
+from ..pictures.picture import MAX_PIXELS
 from ..progress import progress_bar
 from .inputs import chosen_device, colour_model
+
+DECODING = "ffmpeg -i VIDEO -f rawvideo -pix_fmt rgb24 -"
 
 
 def read_frames(name: str, size: tuple[int, int]) -> Iterator[NDArray[np.uint8]]:
@@ -26,11 +29,14 @@ def read_frames(name: str, size: tuple[int, int]) -> Iterator[NDArray[np.uint8]]
     if width * height > MAX_PIXELS:
         raise GausswireError(f"a frame may have {MAX_PIXELS:,} pixels; give a smaller --raw size")
     if name == "-" and sys.stdin.isatty():
-        raise GausswireError(
-            "nothing is piped in; try: ffmpeg -i VIDEO -f rawvideo -pix_fmt rgb24 -"
-        )
+        raise GausswireError(f"nothing is piped in; try: {DECODING}")
+    shown = "standard input" if name == "-" else name
     frame = np.empty((height, width, 3), np.uint8)
     with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as source:
+        if not (start := source.peek(1)):  # pyright: ignore
+            raise GausswireError(f"{shown} has no frames; check the program that writes it")
+        if kind_of(start) is Kind.VIDEO:
+            raise GausswireError(f"{shown} is an encoded video, not raw frames; try: {DECODING}")
         while filled := source.readinto(frame):  # pyright: ignore
             if filled < frame.nbytes:
                 raise GausswireError(
@@ -51,7 +57,7 @@ def count_video(arguments: Namespace) -> int:
         try:
             for name in arguments.images:
                 for number, frame in enumerate(read_frames(name, arguments.raw)):
-                    counts = device.count(frame)
+                    counts = device.count(model.from_rgb(frame))
                     if arguments.json:
                         row = {"path": name, "frame": number, **asdict(counts)}
                         print(separator + json.dumps(row), flush=True)
@@ -77,6 +83,7 @@ def segment_video(arguments: Namespace) -> None:
         if arguments.output != "-":
             sink = stack.enter_context(stack.enter_context(replacing(arguments.output)).open("wb"))
         for frame in read_frames(arguments.image, arguments.raw):
-            sink.write(paint(frame, device.label(frame), model, arguments.style).data)
+            masks = device.label(model.from_rgb(frame))
+            sink.write(paint(frame, masks, model, arguments.style).data)
             sink.flush()
             advance(1)

@@ -16,13 +16,14 @@ from gausswire_hdl.spec.errors import GausswireError
 from ..camera import Camera, Frame
 from ..devices import Device, open_device
 from ..devices.serial_driver import SerialDriver
-from ..images import read_picture
 from ..model import Model
 from ..model_file import load
+from ..outputs import Kind, check_outputs
 from ..painting import picture_format, save_picture
+from ..pictures.reading import read_picture
 from ..similarity import paper_score
 from .inputs import expand_folders
-from .output import check_output, printable
+from .output import printable
 
 
 def virtual_camera(names: list[str] | None) -> Device:
@@ -71,7 +72,8 @@ def watch(arguments: Namespace) -> None:
     if arguments.play and arguments.device != "sim":
         raise GausswireError("--play feeds the simulated sensor; add --device sim")
     if arguments.snapshot:
-        check_output(arguments.snapshot, [arguments.model, *(arguments.play or [])])
+        inputs = [arguments.model, *expand_folders(arguments.play or [])]
+        check_outputs({Kind.PICTURE: arguments.snapshot}, inputs)
         picture_format(arguments.snapshot)
     model = load(arguments.model) if arguments.model else None
     simulated = arguments.device == "sim"

@@ -20,8 +20,10 @@ def open_device(name: str = "cpu", *, waveforms: str | os.PathLike[str] | None =
 
         return CpuEngine()
     if name == "sim":
+        from ..outputs import Kind, check_outputs
         from .virtual import VirtualBoard
 
+        check_outputs({Kind.WAVEFORMS: waveforms}, [])
         return VirtualBoard(waveforms)
     from .ports import find_board_port, open_port
 

@@ -1,7 +1,8 @@
 """The integer model on the host: one table look-up a pixel, on all cores."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import TypeVar
 
@@ -47,6 +48,11 @@ class CpuEngine(Device):
         self._samples_seen = 0
         self._built: list[NDArray[np.uint8]] = []
         self._lock = threading.Lock()
+
+    @contextmanager
+    def borrowed(self) -> Iterator[Device]:
+        # Another engine costs nothing, and other threads can go on using this one.
+        yield CpuEngine(self.threads)
 
     def _load(self, model: Model) -> None:
         self._samples_seen, self._built = 0, []

@@ -1,7 +1,8 @@
 """What every device does: load a model, count samples and label samples."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -64,6 +65,16 @@ class Device(ABC):
     def label(self, samples: ArrayLike) -> Masks:
         """A mask for each sample, with bit i set if member i accepts it."""
         return self._label(self.model.encode(samples)).reshape(np.shape(samples)[:-1])
+
+    @contextmanager
+    def borrowed(self) -> Iterator["Device"]:
+        """A device to load other models into. Afterwards this one has its own model again."""
+        model = self._model
+        try:
+            yield self
+        finally:
+            if model:
+                self.load(model)
 
     def close(self) -> None:
         self._model = None

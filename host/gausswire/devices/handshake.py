@@ -4,14 +4,12 @@ import random
 from collections.abc import Iterator
 from contextlib import suppress
 
-import serial
-
 from gausswire_hdl.spec import protocol
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.protocol import Opcode, Reply
 
-from .link import Link, Stalled
+from .link import PORT_ERRORS, Link, Stalled
 
 BAUD_RATES = (12_000_000, 6_000_000, 3_000_000, 1_000_000, 460_800)
 CYCLES_PER_BYTE = 13
@@ -50,8 +48,8 @@ def speed_up(link: Link, config: CoreConfig, ceiling: int) -> None:
     """Move to the fastest rate that carries a test pattern, or stay at the base rate."""
     pattern = random.Random(0).randbytes(PROBE_SAMPLES * protocol.sample_bytes(config.number))
     for baud, divisor in usable_rates(config, ceiling):
-        # A bridge's driver refuses a rate that it cannot make in one of these ways.
-        with suppress(Stalled, ValueError, NotImplementedError, serial.SerialException):
+        # Systems refuse a rate in all of these ways. A port that has gone fails again below.
+        with suppress(Stalled, ValueError, NotImplementedError, *PORT_ERRORS):
             link.ask(Opcode.BAUD, protocol.DIVISOR.pack(divisor))
             link.port.baudrate = baud
             link.ask(Opcode.INFO, pattern)

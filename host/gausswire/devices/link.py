@@ -1,6 +1,7 @@
 """Requests and replies over a serial port that may damage, lose or delay any byte."""
 
 import secrets
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator
@@ -19,6 +20,12 @@ MAX_FAILURES = 24
 MAX_REPLY_BYTES = 4 * protocol.MAX_SAMPLES
 MAX_UNASKED = 1024
 BREAK_BAUD = 9600
+
+PORT_ERRORS: tuple[type[Exception], ...] = (OSError,)
+if sys.platform != "win32":
+    import termios
+
+    PORT_ERRORS += (termios.error,)  # pyserial lets it through, and it is not an OSError
 
 
 class Stalled(Exception):

@@ -2,44 +2,19 @@
 
 import contextlib
 import errno
-import os
 from typing import Any
 
 import serial
-from serial.tools import list_ports
 
-from gausswire_boards.board import Board
-from gausswire_boards.catalog import BOARDS
 from gausswire_hdl.spec import protocol
 from gausswire_hdl.spec.errors import GausswireError
 
 from .handshake import BAUD_RATES
+from .link import PORT_ERRORS
 from .serial_driver import SerialDriver
+from .usb import advice_without_board, board_ports, ports_with_known_bridges
 
 WRITE_TIMEOUT_SECONDS = 30
-
-
-def is_board_port(port: Any, board: Board) -> bool:
-    if (port.vid, port.pid) != board.usb_id:
-        return False
-    if board.usb_interface is None:
-        return True
-    # Linux ends the location with the interface's number, and Windows the serial with its letter.
-    if ":" in (port.location or "") and (digit := port.location[-1]).isdigit():
-        return int(digit) == board.usb_interface
-    return not (
-        board.usb_interface and (port.serial_number or "").endswith("A") and os.name == "nt"
-    )
-
-
-def likely_ports() -> dict[str, Board]:
-    """The ports whose USB identity is that of one of our boards. No other is ever probed."""
-    return {
-        port.device: board
-        for port in sorted(list_ports.comports(), key=lambda port: port.device, reverse=True)
-        for board in reversed(BOARDS.values())
-        if is_board_port(port, board)
-    }
 
 
 def advice_for(name: str, error: Exception) -> str:
@@ -65,25 +40,23 @@ def open_port(name: str) -> SerialDriver:
         )
     except GausswireError:
         raise
-    except (OSError, ValueError) as error:
+    except (*PORT_ERRORS, ValueError) as error:
         raise GausswireError(advice_for(name, error)) from error
     # Each of these helps where it exists: Linux's 1 ms latency timer, and Windows' larger queue.
     with contextlib.suppress(AttributeError, ValueError, OSError, NotImplementedError):
         port.set_low_latency_mode(True)
     with contextlib.suppress(AttributeError):
         port.set_buffer_size(1 << 16)
-    board = None if "://" in name else likely_ports().get(name)
-    return SerialDriver(port, board.max_baud if board else BAUD_RATES[0])
+    bridges = [] if "://" in name else ports_with_known_bridges()
+    limits = [board.max_baud for listed, board in bridges if listed.device == name]
+    return SerialDriver(port, min(limits, default=BAUD_RATES[0]))
 
 
 def find_board_port() -> SerialDriver:
     problems = []
-    for name in likely_ports():
+    for name in board_ports():
         try:
             return open_port(name)
         except GausswireError as error:
             problems.append(str(error))
-    raise GausswireError(
-        ". ".join(problems)
-        or "no board is attached; plug one in, name its port with --device, or use --device sim"
-    )
+    raise GausswireError(". ".join(problems) or advice_without_board())

@@ -1,7 +1,6 @@
 """A board, real or virtual, as a device."""
 
 import contextlib
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -20,16 +19,11 @@ from ..parallel import spans
 from ..transform import Samples
 from .device import Counts, Device
 from .handshake import BAUD_RATES, greet, speed_up
-from .link import Link, Stalled
+from .link import PORT_ERRORS, Link, Stalled
 
 REQUEST_BYTES = 3072
 """Large enough that a request's overhead is 0.3%, and small enough to send again cheaply."""
 MAX_RECOVERIES = 6
-PORT_ERRORS: tuple[type[Exception], ...] = (OSError,)
-if sys.platform != "win32":
-    import termios
-
-    PORT_ERRORS += (termios.error,)  # pyserial lets it through from a port that has gone
 
 
 class SerialDriver(Device):

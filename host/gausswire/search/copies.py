@@ -12,8 +12,9 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter
 
-from ..images import Picture
+from ..jit import kernel
 from ..model import Floats
+from ..pictures.picture import Picture
 from .sketch import CELL_CENTRES, CELLS, HIDDEN
 from .summary import PALETTE, SIDE
 
@@ -52,7 +53,7 @@ def patch_places(size: int) -> Planes:
     return np.array([(x, y, 1) for y in centres for x in centres], np.float32)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def patches(colours: NDArray[np.uint16], palette: Planes, size: int) -> Planes:
     side = (CELLS - 2 * MARGIN) // size
     means = np.zeros((len(colours), side * side, 3), np.float32)
@@ -71,7 +72,7 @@ def _between(coordinate: float) -> tuple[int, float]:
     return int(position), position - int(position)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def sample(planes: Planes, warps: Planes, places: Planes) -> Planes:
     """`planes` at each warped place, interpolated."""
     values = np.empty((len(warps), len(places), planes.shape[2]), np.float32)

@@ -12,8 +12,9 @@ from PIL import Image
 
 from gausswire_hdl.spec.errors import GausswireError
 
-from ..folders import list_pictures, map_pictures, warn_skipped
-from ..images import Picture, UnreadablePicture, read_picture
+from ..pictures.folders import list_pictures, map_pictures, warn_skipped
+from ..pictures.picture import Picture, UnreadablePicture
+from ..pictures.reading import read_picture
 from ..progress import progress_bar
 
 MAX_DEGREES, MAX_STRETCH, MAX_SHIFT, NOISE = 25, 0.12, 25, 25.5
@@ -50,10 +51,10 @@ def retrieval_scores(relevant: NDArray[np.bool_]) -> tuple[float, float, float]:
     return float(relevant[:5].sum() >= 3), float(relevant[:20].mean()), float(average)
 
 
-def categories_of(folder: str) -> dict[Path, str]:
+def categories_of(folder: str, paths: list[str]) -> dict[Path, str]:
     """Each readable picture's category: the folder directly below `folder` that holds it."""
     found = {}
-    for path, outcome in map_pictures(bool, list_pictures(folder)):
+    for path, outcome in map_pictures(bool, paths):
         if isinstance(outcome, UnreadablePicture):
             warn_skipped(path, outcome.reason)
         else:
@@ -70,7 +71,8 @@ def evaluate(
     folder: str, search: Search, most_queries: int | None = None, *, deformed: bool = True
 ) -> dict[str, Any]:
     """Each picture in a category queries all the others, as it is and deformed."""
-    categories = categories_of(folder)
+    paths = list_pictures(folder)
+    categories = categories_of(folder, paths)
     queries = [path for path, category in categories.items() if category]
     if most_queries and most_queries < len(queries):
         queries = [queries[index * len(queries) // most_queries] for index in range(most_queries)]
@@ -93,6 +95,7 @@ def evaluate(
     majority, precision, average = np.mean(scores, axis=0).tolist()
     return {
         "queries": len(queries),
+        "skipped": len(paths) - len(categories),
         "maj_at_5": majority,
         "p_at_20": precision,
         "map": average,

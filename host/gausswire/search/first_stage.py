@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..jit import kernel
 from ..parallel import ordered_map, spans
 from .summary import COLOUR_BLOCKS, EDGES, FINE_COLOURS, WEIGHTS
 
@@ -17,7 +17,7 @@ Summaries = NDArray[np.uint8]
 Scores = NDArray[np.float32]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _distances(
     summaries: Summaries, query: NDArray[np.uint8], weights: NDArray[np.int32]
 ) -> Scores:
@@ -34,7 +34,7 @@ def _distances(
     return found
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _presence(summaries: Summaries, enough: Scores, weights: Scores) -> Scores:
     found = np.empty((1, len(summaries)), np.float32)
     for row in range(len(summaries)):
@@ -45,9 +45,9 @@ def _presence(summaries: Summaries, enough: Scores, weights: Scores) -> Scores:
     return found
 
 
-def _scan(kernel: Callable[[Summaries], Scores], summaries: Summaries) -> Scores:
+def _scan(score: Callable[[Summaries], Scores], summaries: Summaries) -> Scores:
     parts = [summaries[span] for span in spans(len(summaries), SPAN)]
-    return np.hstack(list(ordered_map(kernel, parts, 1 if len(parts) == 1 else None)))
+    return np.hstack(list(ordered_map(score, parts, 1 if len(parts) == 1 else None)))
 
 
 def distances(summaries: Summaries, query: NDArray[np.uint8]) -> tuple[Scores, Scores]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -14,10 +15,11 @@ from numpy.typing import NDArray
 from gausswire_boards.files import cache_folder
 from gausswire_hdl.spec.errors import GausswireError
 
+from .origin import Origin
 from .sketch import MINIATURE, Sketch
 from .summary import SUMMARY_BYTES
 
-VERSION = 1
+VERSION = 2
 BUSY_SECONDS = 120
 ROWS_AT_ONCE = 8192
 
@@ -30,14 +32,24 @@ SCHEMA = (
         id INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE, summary BLOB NOT NULL)""",
     """CREATE TABLE miniatures (
         id INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE, miniature BLOB NOT NULL)""",
-    f"PRAGMA user_version = {VERSION}",
 )
+ADDED_IN_VERSION_2 = (
+    "CREATE TABLE origin (path BLOB NOT NULL, mount_point BLOB NOT NULL, inode BLOB NOT NULL)",
+    "PRAGMA user_version = 2",
+)
+MISREAD_BY_VERSION_1 = re.compile(rb"^(II|MM)|R03\0|cICP|cHRM|colrnclx|\x01\xa0\x03\0\x01\0{3}\x02")
+"""The start of a TIFF, or of a file whose colour space may be named by a tag."""
+HEADER_BYTES = 1 << 16
 
 
 class Stamp(NamedTuple):
     size: int
     modified_ns: int
     changed_ns: int
+
+
+RETRY = Stamp(-1, 0, 0)
+"""Matches no file, so that the file is read again at the next update."""
 
 
 class Entry(NamedTuple):
@@ -58,24 +70,59 @@ def index_path(folder: str | os.PathLike[str]) -> Path:
 class Index:
     """Every change is a transaction, so a kill, a full disk or a second process damages nothing."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, folder: str | None = None) -> None:
+        """Without its `folder`, an index is only looked at: it is neither made nor migrated."""
         self.path = path
         with self._explaining():
             self._database = sqlite3.connect(
-                path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
-            # Small pages waste the least on rows of this size.
-            self._database.executescript("PRAGMA page_size = 1024; PRAGMA foreign_keys = ON")
-            if self._value("PRAGMA user_version") == 0:
-                with self.writing():
-                    if self._value("PRAGMA user_version") == 0:  # another process may have won
-                        for statement in SCHEMA:
-                            self._database.execute(statement)
-            if (version := self._value("PRAGMA user_version")) != VERSION:
+            # Small pages waste the least on rows of this size. A deleted miniature is overwritten.
+            self._database.executescript(
+                "PRAGMA page_size = 1024; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON"
+            )
+            if (version := self._version()) > VERSION:
                 raise GausswireError(
                     f"the index {path} has format version {version} and this gausswire reads "
                     f"{VERSION}; upgrade gausswire"
                 )
+            if folder and version < VERSION:
+                self._upgrade(folder)
+
+    def __len__(self) -> int:
+        return self._value("SELECT count(*) FROM pictures WHERE problem IS NULL")
+
+    def _version(self) -> int:
+        return self._value("PRAGMA user_version")
+
+    def _upgrade(self, folder: str) -> None:
+        with self.writing():  # another process may have done it meanwhile
+            if self._version() == 0:
+                for statement in SCHEMA:
+                    self._database.execute(statement)
+            if self._version() < 2:
+                self._retry_misread(folder)
+                for statement in ADDED_IN_VERSION_2:
+                    self._database.execute(statement)
+                self.set_origin(Origin.of(folder))
+        if self._value("PRAGMA freelist_count"):  # version 1 left deleted miniatures in free pages
+            self._database.execute("VACUUM")
+
+    def _retry_misread(self, folder: str) -> None:
+        """Version 1 refused some good files, and took the wrong colours from others."""
+
+        def was_misread(name: bytes) -> bool:
+            try:
+                with Path(folder, os.fsdecode(name)).open("rb") as file:
+                    return bool(MISREAD_BY_VERSION_1.search(file.read(HEADER_BYTES)))
+            except OSError:
+                return False
+
+        rows = self._database.execute("SELECT path, problem FROM pictures").fetchall()
+        self._database.executemany(
+            "UPDATE pictures SET size = ?, digest = NULL WHERE path = ?",
+            [(RETRY.size, name) for name, problem in rows if problem or was_misread(name)],
+        )
 
     def close(self) -> None:
         self._database.close()
@@ -112,8 +159,24 @@ class Index:
 
     def state(self) -> tuple[int, int]:
         """Changes whenever any process has changed the index."""
-        self._value("SELECT count(*) FROM sqlite_schema")  # takes the read lock
+        self._value("SELECT count(*) FROM sqlite_master")  # takes the read lock
         return self._value("PRAGMA data_version"), self._database.total_changes
+
+    def origin(self) -> Origin | None:
+        rows = self._database.execute("SELECT * FROM origin") if self._version() >= 2 else []
+        return next((Origin(*map(os.fsdecode, row)) for row in rows), None)
+
+    def set_origin(self, origin: Origin) -> None:
+        self._database.execute("DELETE FROM origin")
+        self._database.execute("INSERT INTO origin VALUES (?, ?, ?)", [*map(os.fsencode, origin)])
+
+    def forget(self, paths: Sequence[bytes]) -> None:
+        """Remove these, and give their space back to the disk."""
+        if paths:
+            with self.writing():
+                self.remove(paths)
+            with self._explaining():
+                self._database.execute("VACUUM")
 
     def stamps(self) -> dict[bytes, tuple[int, ...]]:
         rows = self._database.execute("SELECT path, size, modified_ns, changed_ns FROM pictures")

@@ -3,25 +3,27 @@
 import hashlib
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from gausswire_hdl.spec.errors import GausswireError
 
-from ..folders import scan_pictures, warn_skipped
-from ..images import UnreadablePicture, read_picture
 from ..parallel import ordered_map, spans
+from ..pictures.folders import scan_pictures, warn_skipped
+from ..pictures.picture import UnreadablePicture
+from ..pictures.reading import read_picture
 from ..progress import progress_bar
-from .index import Entry, Index, Stamp
+from .index import RETRY, Entry, Index, Stamp
+from .origin import Origin
 from .sketch import sketch, working_copy
 from .summary import SIDE
 
 COMMIT_SECONDS = 0.5
 BATCH = 8
-RETRY = Stamp(-1, 0, 0)
-"""Matches no file, so that one which the system would not let us read is tried again."""
+CLOCK_TICK_NS = 2_000_000_000
+"""The coarsest step of a file system's times, which is FAT's."""
 
 Job = tuple[bytes, Stamp]
 
@@ -35,6 +37,37 @@ class Changes:
     """Moved or touched files, whose content was already known."""
     removed: int
     skipped: int
+
+
+class FolderTimes:
+    """Tells whether files were added or removed since a scan, without looking at each."""
+
+    def __init__(self) -> None:
+        self._times: dict[str, int | None] = {}
+
+    def record(self, folder: str) -> None:
+        modified = Path(folder).stat().st_mtime_ns
+        # A second change within the same tick would not show.
+        key = str(Path(folder).absolute())
+        self._times[key] = modified if abs(time.time_ns() - modified) > CLOCK_TICK_NS else None
+
+    def may_have_changed(self) -> bool:
+        try:
+            return any(
+                Path(name).stat().st_mtime_ns != known for name, known in self._times.items()
+            )
+        except OSError:
+            return True
+
+
+@dataclass(frozen=True)
+class Scan:
+    jobs: list[Job]
+    """The files to read."""
+    outdated: dict[bytes, int]
+    """The entries whose files have changed or gone, with the sizes that those had."""
+    files: int
+    inaccessible: int
 
 
 def digest_of(path: Path) -> bytes | None:
@@ -60,17 +93,21 @@ def make_entries(folder: str, jobs: list[Job]) -> list[Entry]:
     return entries
 
 
-def look_for_changes(index: Index, folder: str) -> tuple[list[Job], dict[bytes, int], int]:
-    """The files to read; the outdated entries, with their files' sizes; and how many files."""
+def look_for_changes(index: Index, folder: str, on_enter: Callable[[str], None]) -> Scan:
     with index.reading():
         unseen = index.stamps()
-    jobs, outdated, files = [], {}, 0
+    jobs, outdated, files, inaccessible = [], {}, 0, []
+
+    def skip(path: str, reason: str) -> None:
+        warn_skipped(path, reason)
+        inaccessible.append(path)
+
     prefix = len(os.path.join(folder, ""))  # noqa: PTH118
-    for entry in scan_pictures(folder):
+    for entry in scan_pictures(folder, skip, on_enter):
         try:
             status = entry.stat()
         except OSError as error:
-            warn_skipped(entry.path, str(error.strerror))
+            skip(entry.path, str(error.strerror))
             continue
         files += 1
         name = os.fsencode(entry.path[prefix:])
@@ -79,9 +116,21 @@ def look_for_changes(index: Index, folder: str) -> tuple[list[Job], dict[bytes, 
             jobs.append((name, Stamp(*stamp)))
             if known:
                 outdated[name] = known[0]
-    if not files:  # a drive that is not mounted looks like this, so the index is kept
+    outdated |= {name: stamp[0] for name, stamp in unseen.items()}
+    return Scan(sorted(jobs), outdated, files, len(inaccessible))
+
+
+def check_origin(index: Index, folder: str, scan: Scan) -> None:
+    """Record where the pictures are. If there are none, raise, and forget them if they are gone."""
+    with index.reading():
+        origin = index.origin()
+    if not scan.files:
+        if origin and origin.is_in_place and os.access(folder, os.R_OK):
+            index.forget(list(scan.outdated))
         raise GausswireError(f"{folder} holds no pictures; name a folder that does")
-    return sorted(jobs), outdated | {name: stamp[0] for name, stamp in unseen.items()}, files
+    if origin != (current := Origin.of(folder)):
+        with index.writing():
+            index.set_origin(current)
 
 
 def reuse_sketches(
@@ -119,8 +168,12 @@ def in_commits(batches: Iterable[list[Entry]]) -> Iterator[list[Entry]]:
         yield gathered
 
 
-def update(index: Index, folder: str, dask: str | None = None, progress: bool = False) -> Changes:
-    jobs, outdated, files = look_for_changes(index, folder)
+def update(
+    index: Index, folder: str, times: FolderTimes, dask: str | None = None, progress: bool = False
+) -> Changes:
+    scan = look_for_changes(index, folder, times.record)
+    check_origin(index, folder, scan)
+    jobs, outdated = scan.jobs, scan.outdated
     reused = reuse_sketches(index, folder, jobs, outdated)
     vanished = outdated.keys() - dict(jobs).keys()
     if stale := outdated.keys() - reused:
@@ -146,4 +199,5 @@ def update(index: Index, folder: str, dask: str | None = None, progress: bool = 
         problems = index.problems()
     for name, problem in problems:
         warn_skipped(Path(folder, name), problem)
-    return Changes(files - len(problems), len(jobs), len(reused), len(vanished), len(problems))
+    skipped = len(problems) + scan.inaccessible
+    return Changes(scan.files - len(problems), len(jobs), len(reused), len(vanished), skipped)

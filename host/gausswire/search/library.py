@@ -14,10 +14,11 @@ import numpy as np
 from gausswire_hdl.spec.errors import GausswireError
 
 from ..devices import Device, open_device
-from ..folders import check_folder, list_pictures, map_pictures, warn_skipped
-from ..images import UnreadablePicture
+from ..pictures.folders import check_folder, list_pictures, map_pictures, warn_skipped
+from ..pictures.labels import LabelChoice
+from ..pictures.picture import UnreadablePicture
+from ..pictures.selection import Region
 from ..progress import progress_bar
-from ..references import Region
 from ..similarity import paper_score
 from . import indexing
 from .index import Index, index_path
@@ -39,10 +40,10 @@ class Library:
     >>> for hit in gausswire.Library("photos").search("sunset.jpg", top=5):
     ...     print(hit.path, hit.score)
 
-    The index lives in the user's cache folder. Each search first brings it up to date; a library
-    of over 20,000 pictures does that for its first search only, and after that on `update()`.
-    With `refresh=False` only `update()` does. Bad input raises `GausswireError`; unreadable files
-    are skipped with a warning to the logger `gausswire`.
+    The index lives in the user's cache folder. Each search first brings it up to date. Past 20,000
+    pictures that goes by the folders' times, so a file edited in place waits for `update()`.
+    With `refresh=False` everything does. Bad input raises `GausswireError`; unreadable files are
+    skipped with a warning to the logger `gausswire`. A device that is given keeps its model.
     """
 
     def __init__(
@@ -55,18 +56,25 @@ class Library:
         progress: bool = False,
     ) -> None:
         check_folder(folder)
-        self.folder = os.fspath(folder)
+        self._given, self._absolute = os.fspath(folder), os.fspath(Path(folder).absolute())
         self.device = open_device(device) if isinstance(device, str) else device
         self._owns_device = isinstance(device, str)
         self.refresh, self.dask, self.progress = refresh, dask, progress
         self.stages = Stages()
         self._lock = threading.RLock()
         self._size = 0
+        self._times = indexing.FolderTimes()
         self._state = None
+
+    @property
+    def folder(self) -> str:
+        """As it was given, or in full once the working directory has changed."""
+        is_same = os.fspath(Path(self._given).absolute()) == self._absolute
+        return self._given if is_same else self._absolute
 
     @cached_property
     def index(self) -> Index:
-        return Index(index_path(self.folder))
+        return Index(index_path(self._absolute), self._absolute)
 
     def close(self) -> None:
         if index := vars(self).pop("index", None):
@@ -84,8 +92,9 @@ class Library:
     def update(self) -> indexing.Changes:
         """Index what was added or changed, and forget what was deleted."""
         with self._lock:
-            changes = indexing.update(self.index, self.folder, self.dask, self.progress)
-            self._size = changes.pictures
+            self._size, times = 0, indexing.FolderTimes()
+            changes = indexing.update(self.index, self.folder, times, self.dask, self.progress)
+            self._size, self._times = changes.pictures, times
             return changes
 
     def search(
@@ -95,6 +104,8 @@ class Library:
         *,
         region: Region | None = None,
         mask: Any = None,
+        classes: Sequence[object] = (),
+        ignore: Sequence[object] = (),
         colors: Sequence[str] | None = None,
         tolerance: float = DEFAULT_TOLERANCE,
         measure: str = "default",
@@ -103,6 +114,7 @@ class Library:
 
         A whole picture (a path or an array) finds similar scenes. With a `region` (x, y, width,
         height) or a `mask`, or for a model or `colors`, it finds pictures that hold those colours.
+        Of a mask's labels, `classes` names the wanted ones and `ignore` those that say nothing.
         """
         if measure not in MEASURES:
             raise GausswireError(f"measure must be one of {MEASURES}, not {measure!r}")
@@ -110,24 +122,27 @@ class Library:
             raise GausswireError("give either a reference or colours to search for")
         if colors is not None:
             reference = palette_model([colors] if isinstance(colors, str) else colors, tolerance)
-        query = make_query(reference, region, mask, paper=measure == "paper")
+        query = make_query(
+            reference, region, mask, LabelChoice.of(classes, ignore), paper=measure == "paper"
+        )
         return self.answer(query, top, measure)
 
     def answer(self, query: Query, top: int, measure: str = "default") -> list[Hit]:
         if not isinstance(top, numbers.Integral) or top < 1:
             raise GausswireError(f"top must be a whole number from 1 up, not {top!r}")
-        with self._lock:
+        with self._lock, self.device.borrowed() as device:
             if measure == "paper":
-                best = heapq.nlargest(top, self._paper_scores(query), key=lambda entry: entry[1])
+                scores = self._paper_scores(query, device)
+                best = heapq.nlargest(top, scores, key=lambda entry: entry[1])
                 hits = [Hit(Path(path), score) for path, score in best]
             else:
-                hits = self._from_index(query, top)
+                hits = self._from_index(query, device, top)
         if not hits:
             raise GausswireError(f"no picture in {self.folder} can be read; name another folder")
         return hits
 
-    def _paper_scores(self, query: Query) -> Iterator[tuple[str, float]]:
-        paths, device = list_pictures(self.folder), self.device
+    def _paper_scores(self, query: Query, device: Device) -> Iterator[tuple[str, float]]:
+        paths = list_pictures(self.folder)
         device.load(query.model)
         with progress_bar(len(paths), "picture", self.progress) as advance:
             for path, counts in map_pictures(lambda picture: device.count(picture.pixels), paths):
@@ -137,8 +152,8 @@ class Library:
                 else:
                     yield path, paper_score(counts, np.asarray(query.model.signature))
 
-    def _from_index(self, query: Query, top: int) -> list[Hit]:
-        if self.refresh and self._size <= ALWAYS_UPDATED:
+    def _from_index(self, query: Query, device: Device, top: int) -> list[Hit]:
+        if self.refresh and (self._size <= ALWAYS_UPDATED or self._times.may_have_changed()):
             self.update()
         index = self.index
         with index.reading():
@@ -150,9 +165,10 @@ class Library:
             if not len(keys):
                 return []
             catalogue = Catalogue(summaries, lambda rows: index.miniatures(keys[rows]))
-            rows, scores = rank(query, catalogue, self.device, top, self.stages)
+            rows, scores = rank(query, catalogue, device, top, self.stages)
             names = index.paths(keys[rows])
+        folder = self.folder
         return [
-            Hit(Path(self.folder, name), score)
+            Hit(Path(folder, name), score)
             for name, score in zip(names, scores.tolist(), strict=True)
         ]

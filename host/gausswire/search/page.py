@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..devices import Device
-from ..images import Picture, UnreadablePicture, read_picture
 from ..painting import member_colours, paint
 from ..parallel import ordered_map
+from ..pictures.picture import Picture, UnreadablePicture
+from ..pictures.reading import read_picture
 from .library import Hit
 from .query import Query
 from .sketch import shrink

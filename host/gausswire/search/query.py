@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ImageColor
 
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import STANDARD
 
-from ..images import Picture, read_picture
 from ..model import MAX_MEMBERS, Member, Model, gamma_of, nearest_shift
 from ..model_file import load
+from ..pictures.labels import LabelChoice, parse_colour
+from ..pictures.picture import Picture
+from ..pictures.reading import read_picture
+from ..pictures.selection import Region, select
 from ..quantise import snap
-from ..references import Region, select
 from .sketch import shrink, working_copy
 from .summary import PALETTE, SIDE, palette_codes
 
@@ -58,15 +59,12 @@ def palette_model(colours: Sequence[str], tolerance: float = DEFAULT_TOLERANCE) 
     shift = min(max(nearest_shift(0.7 / tolerance**2), STANDARD.min_shift), STANDARD.max_shift)
     gamma, members = gamma_of(shift), []
     for text in map(str.strip, colours):
-        try:
-            is_bare_hex = len(text) == 6 and set(text.lower()) <= set("0123456789abcdef")
-            centre = np.array([ImageColor.getrgb("#" * is_bare_hex + text)[:3]], np.float64)
-        except ValueError:
-            centre = None
-        if centre is None or centre.max() > 255:
+        if not (colour := parse_colour(text)):
             raise GausswireError(f"{text!r} is not a colour; write '#e07a1f' in quotes, or a name")
         rho = math.exp(-gamma * (tolerance**2 + 0.5))
-        members.append(snap(Member(centre, np.ones(1), gamma, rho), STANDARD).member)
+        members.append(
+            snap(Member(np.array([colour], np.float64), np.ones(1), gamma, rho), STANDARD).member
+        )
     return Model(tuple(members), signature=np.full(len(members), 1 / len(members)))
 
 
@@ -86,7 +84,14 @@ def trimmed(picture: Picture) -> Picture:
     return Picture(picture.rgb[box], picture.visible[box])
 
 
-def make_query(reference: Any, region: Region | None, mask: Any, *, paper: bool) -> Query:
+def make_query(
+    reference: Any,
+    region: Region | None,
+    mask: Any,
+    choice: LabelChoice | None = None,
+    *,
+    paper: bool,
+) -> Query:
     """`reference` is a picture or a model: its path, an H × W × 3 array, or the object."""
     is_path = isinstance(reference, str | os.PathLike)
     is_whole = region is None and mask is None
@@ -102,7 +107,7 @@ def make_query(reference: Any, region: Region | None, mask: Any, *, paper: bool)
         picture = read_picture(reference, SIDE if is_whole and not paper else None)
     else:
         picture = reference if isinstance(reference, Picture) else Picture.from_array(reference)
-    picture = select(picture, region, mask)
+    picture = select(picture, region, mask, choice)
     if paper:
         return Query(learn(picture.pixels, SCENE_MEMBERS), picture)
     if is_whole:

@@ -1,10 +1,10 @@
 """The ensemble's step: a device labels the palette, and the host scores miniatures by it."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ..devices import Device
+from ..jit import kernel
 from ..model import Floats
 from .sketch import CELLS, HIDDEN
 from .summary import PALETTE, TEXTURES, palette_codes
@@ -31,7 +31,7 @@ def label_palette(device: Device, codes: NDArray[np.bool_], gain: float = 1.0) -
     return masks
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _mark_codes(colours: NDArray[np.uint16], used: NDArray[np.bool_]) -> None:
     for picture in colours:
         for row in picture:
@@ -45,7 +45,7 @@ def codes_in(miniatures: NDArray) -> NDArray[np.bool_]:
     return used[:HIDDEN]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _scene_shares(
     colours: NDArray[np.uint16], textures: NDArray[np.uint8], patterns: NDArray[np.intp], count: int
 ) -> NDArray[np.float32]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ..images import Picture
+from ..pictures.picture import Picture
 from .summary import SIDE, describe, palette_codes
 
 CELLS = 48

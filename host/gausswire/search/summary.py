@@ -7,6 +7,8 @@ from numba import njit
 from numpy.typing import NDArray
 from PIL import Image
 
+from ..jit import kernel
+
 SIDE = 128
 HUES, SATURATIONS, VALUES, GREYS = 12, 3, 4, 8
 FINE_COLOURS = GREYS + HUES * SATURATIONS * VALUES
@@ -87,7 +89,7 @@ def _direction(across: float, down: float) -> int:
     return (8 - steps) & 7 if across * down < 0 else steps
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _describe(
     rgb: NDArray[np.uint8],
     visible: NDArray[np.bool_],

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ..jit import kernel
 from ..model import Floats
 from ..parallel import ordered_map, spans
 from .scoring import PaletteMasks, brightened
@@ -55,7 +56,7 @@ def _inside(sums: Sums, top: int, left: int, bottom: int, right: int, index: int
     return sums[bottom, right, index] - sums[bottom, left, index] - upper
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _best_windows(
     colours: NDArray[np.uint16], votes: Sums, bins: NDArray[np.uint8], roots: Sums
 ) -> Floats:

@@ -1,8 +1,8 @@
 """The two planes: their sums over the stored entries, and the finite Newton iteration."""
 
 import numpy as np
-from numba import njit
 
+from ..jit import kernel
 from ..model import Floats
 from .state import BASIS, ENTRIES, STEPS, Rules, State
 
@@ -10,7 +10,7 @@ MAX_ROUNDS = 30
 FLAG_TOLERANCE = 1e-10
 
 # Reassociation lets sums vectorise. The flags that would assume away infinity stay off.
-compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+compiled = kernel(fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 @compiled

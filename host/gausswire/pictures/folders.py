@@ -2,25 +2,45 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
 from gausswire_hdl.spec.errors import GausswireError
 
-from .images import SUFFIXES, Picture, UnreadablePicture, read_picture
-from .parallel import ordered_map
+from ..parallel import ordered_map
+from .formats import SUFFIXES
+from .picture import FilePath, Picture, UnreadablePicture
+from .reading import read_picture
 
 Result = TypeVar("Result")
+
+SYSTEM_FOLDERS = re.compile(
+    r"[#@]recycle|\$recycle\.bin|recycler|recycled|network trash folder|lost\+found"
+    r"|system volume information|[#@]snapshot|@recently-snapshot"
+    r"|@eadir|@__thumb|__macosx|.*\.lrdata",
+    re.IGNORECASE,
+)
+"""Recycle bins, snapshots and thumbnail stores, of Windows, macOS, NAS boxes and Lightroom."""
+
 log = logging.getLogger("gausswire")
 
 
-def check_folder(folder: str | os.PathLike[str]) -> None:
+def warn_skipped(path: object, reason: str) -> None:
+    log.warning("skipped %s: %s", path, reason)
+
+
+def check_folder(folder: FilePath) -> None:
     if not os.fspath(folder) or not Path(folder).is_dir():
         raise GausswireError(f"{folder} is not a folder; name a folder of pictures")
 
 
-def scan_pictures(folder: str | os.PathLike[str]) -> Iterator[os.DirEntry[str]]:
+def scan_pictures(
+    folder: FilePath,
+    on_skip: Callable[[str, str], None] = warn_skipped,
+    on_enter: Callable[[str], None] = lambda folder: None,
+) -> Iterator[os.DirEntry[str]]:
     """Picture files at any depth. Hidden names are left out, and each folder is entered once."""
     check_folder(folder)
     # Links wait until the real folders are done, so that a picture is known by its real path.
@@ -32,6 +52,7 @@ def scan_pictures(folder: str | os.PathLike[str]) -> Iterator[os.DirEntry[str]]:
             if (real := os.path.realpath(current)) in entered:
                 continue
             entered.add(real)
+            on_enter(current)
             with os.scandir(current) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError as error:
@@ -44,17 +65,18 @@ def scan_pictures(folder: str | os.PathLike[str]) -> Iterator[os.DirEntry[str]]:
             named_as_picture = name[name.rfind(".") :].lower() in SUFFIXES
             try:
                 if entry.is_dir():
-                    (links if entry.is_symlink() else folders).append(entry.path)
+                    if not SYSTEM_FOLDERS.fullmatch(name):
+                        (links if entry.is_symlink() else folders).append(entry.path)
                 elif named_as_picture and entry.is_file():
                     yield entry
                 elif named_as_picture:
-                    log.warning("skipped %s: it is not a regular file", entry.path)
+                    on_skip(entry.path, "it is not a regular file")
             except OSError as error:
                 if named_as_picture:
-                    log.warning("skipped %s: %s", entry.path, error.strerror)
+                    on_skip(entry.path, str(error.strerror))
 
 
-def list_pictures(folder: str | os.PathLike[str]) -> list[str]:
+def list_pictures(folder: FilePath) -> list[str]:
     paths = sorted(entry.path for entry in scan_pictures(folder))
     if not paths:
         raise GausswireError(f"{folder} holds no pictures; name a folder that does")
@@ -73,7 +95,3 @@ def map_pictures(
             return path, error.with_traceback(None)
 
     return ordered_map(attempt, paths)
-
-
-def warn_skipped(path: object, reason: str) -> None:
-    log.warning("skipped %s: %s", path, reason)

@@ -1,0 +1,93 @@
+"""The one rule for what a command writes.
+
+An output never replaces an input or a file of another kind. Under a name that we derived, it
+replaces only a file that we wrote; `gausswire_boards.outputs` sees to that for builds and exports.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from enum import Enum
+from pathlib import Path
+
+from gausswire_hdl.spec.errors import GausswireError
+
+from .pictures import formats
+from .pictures.picture import FilePath
+
+START_BYTES = 1 << 16
+VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts"}
+VIDEO_SUFFIXES |= {".wmv", ".flv", ".ogv", ".3gp", ".y4m", ".h264", ".h265"}
+VIDEO_SIGNATURE = rb"....(ftyp|moov|mdat)|\x1aE\xdf\xa3|RIFF....AVI |YUV4MPEG2|FLV\x01|OggS"
+RAW_VIDEO_SUFFIXES = {"", ".rgb", ".rgb24", ".raw", ".bin", ".dat", ".out"}
+
+
+class Kind(Enum):
+    MODEL = "a model"
+    PICTURE = "a picture"
+    PAGE = "a web page"
+    WAVEFORMS = "a VCD file"
+    RAW_VIDEO = "raw video"
+    VIDEO = "an encoded video"
+
+
+def kind_of(start: bytes) -> Kind | None:
+    """By a file's first bytes. Raw video has no signature."""
+    if formats.identify(start):
+        return Kind.PICTURE
+    if re.match(VIDEO_SIGNATURE, start, re.DOTALL):
+        return Kind.VIDEO
+    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # in any Unicode form
+    if text.startswith(b"{") and re.search(rb'"gausswire-model"|"support_vectors"', text):
+        return Kind.MODEL
+    if re.match(rb"<!doctype html|<html", text, re.IGNORECASE):
+        return Kind.PAGE
+    return Kind.WAVEFORMS if re.match(rb"\$(timescale|date|version|comment)", text) else None
+
+
+def check_name(path: FilePath, kind: Kind) -> None:
+    suffix = formats.suffix_of(path)
+    if suffix in VIDEO_SUFFIXES and kind is Kind.RAW_VIDEO:
+        raise GausswireError(
+            f"{path} would hold raw rgb24 frames, which no player opens; end the name in .rgb, "
+            "or write to - and pipe that into ffmpeg"
+        )
+    if suffix in VIDEO_SUFFIXES or (suffix in formats.SUFFIXES and kind is not Kind.PICTURE):
+        raise GausswireError(f"{path} is not a name for {kind.value}; choose another name to write")
+
+
+def check_replaceable(path: FilePath, kind: Kind) -> None:
+    """Raises `GausswireError` if a file of another kind is there."""
+    if not Path(path).is_file():
+        return
+    with Path(path).open("rb") as file:
+        start = file.read(START_BYTES)
+    found = kind_of(start)
+    if found is None and kind is Kind.RAW_VIDEO and formats.suffix_of(path) in RAW_VIDEO_SUFFIXES:
+        found = (
+            None if start.isascii() and start.replace(b"\n", b"").decode().isprintable() else kind
+        )
+    if start and found is not kind:
+        what = f"it is {found.value}" if found else "it is another kind of file"
+        raise GausswireError(
+            f"{kind.value} will not replace {path}, as {what}; choose another name to write"
+        )
+
+
+def is_same_file(first: FilePath, second: FilePath) -> bool:
+    if Path(first).exists() and Path(second).exists():
+        return Path(first).samefile(second)
+    return os.path.realpath(first) == os.path.realpath(second)
+
+
+def check_outputs(outputs: dict[Kind, FilePath | None], inputs: Iterable[FilePath | None]) -> None:
+    """Refuse, before any work, what would lose a file or write one under a misleading name."""
+    taken = dict.fromkeys(filter(None, inputs), "an input")
+    for kind, path in outputs.items():
+        if path:
+            for other, role in taken.items():
+                if is_same_file(path, other):
+                    raise GausswireError(f"{path} is also {role}; choose another name to write")
+            check_replaceable(path, kind)
+            check_name(path, kind)
+            taken[path] = "another output"

@@ -1,0 +1,78 @@
+"""A picture in memory, and the ways that reading one can fail."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from gausswire_hdl.spec.errors import GausswireError
+
+FilePath = str | os.PathLike[str]
+
+MAX_PIXELS = 250_000_000
+UPRIGHT = 1
+"""The EXIF orientation of a picture that is stored as it is shown."""
+
+
+class Refusal(Exception):
+    """A decoder's reason for not reading a file, and the next step."""
+
+
+class UnreadablePicture(GausswireError):
+    def __init__(self, path: object, reason: str) -> None:
+        super().__init__(f"cannot read {path}: {reason}")
+        self.reason = reason
+
+
+def check_pixel_count(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise Refusal(f"it has over {MAX_PIXELS:,} pixels; scale it down")
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A file's first picture, decoded and upright, with its colours still as they were stored."""
+
+    image: Image.Image
+    profile: bytes | None = None
+    """The ICC profile that the file holds, or one made from its colour tags."""
+    orientation: int = UPRIGHT
+    """The EXIF orientation that has been applied."""
+    white: float | None = None
+    """For grey deeper than 8 bits, the level of white if the file states it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    rgb: NDArray[np.uint8]
+    """Height × width × 3, in sRGB."""
+    visible: NDArray[np.bool_] | None = None
+    """The pixels that count, or None if all do."""
+    orientation: int = UPRIGHT
+    """The EXIF orientation that was applied to the file."""
+
+    @classmethod
+    def from_array(cls, image: Any) -> "Picture":
+        rgb = np.asarray(image)
+        if rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.dtype != np.uint8 or not rgb.size:
+            raise GausswireError(
+                f"a picture must be a height × width × 3 array of uint8, not {rgb.dtype} of shape "
+                f"{rgb.shape}; convert it to RGB, or give its path"
+            )
+        return cls(rgb)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.rgb.shape[1], self.rgb.shape[0]
+
+    @property
+    def pixels(self) -> NDArray[np.uint8]:
+        """The visible pixels, as N × 3."""
+        flat = self.rgb.reshape(-1, 3)
+        if self.visible is None:
+            return flat
+        # One item a pixel, because choosing rows would build a large index first.
+        return np.ascontiguousarray(flat).view("V3")[self.visible.reshape(-1, 1)].view("3u1")

@@ -1,0 +1,1 @@
+"""Samples from CSV files and data frames."""

@@ -1,0 +1,84 @@
+"""Compiled code that is damaged, stale or has nowhere to be kept."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import gausswire_hdl
+from gausswire_boards import tools
+from gausswire_sim import compiler
+
+KERNEL = """
+from numba import njit
+from gausswire.jit import kernel
+from gausswire_hdl.spec.number import STANDARD, power
+
+inlined = njit(inline="always")(power)
+
+@kernel()
+def half(table):
+    return inlined(32, 5, table)
+
+print(half(STANDARD.table), half.stats.cache_hits.total())
+"""
+
+
+@pytest.fixture
+def run_kernel(tmp_path):
+    """Its result, and whether that came from the cache. It sees a copy of `spec`."""
+    (tmp_path / "script.py").write_text(KERNEL)
+    shutil.copytree(Path(gausswire_hdl.__file__).parent, tmp_path / "gausswire_hdl")
+
+    def run_kernel(**settings):
+        command = [sys.executable, tmp_path / "script.py"]
+        done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return tuple(map(int, done.stdout.split()))
+
+    return run_kernel
+
+
+def test_a_kernel_is_compiled_again_when_it_is_damaged_or_spec_changes(run_kernel, tmp_path):
+    value, _ = run_kernel()
+    assert run_kernel() == (value, 1)
+    for pattern in ("*.nbc", "*.nbi"):
+        (path,) = tmp_path.glob(f"__pycache__/{pattern}")
+        code = path.read_bytes()
+        path.write_bytes(code[:200] + bytes(200) + code[400:])
+        assert run_kernel() == (value, 0)
+    source = tmp_path / "gausswire_hdl/spec/number.py"
+    source.write_text(source.read_text().replace("return mantissa >>", "return 0 * mantissa >>"))
+    assert run_kernel() == (0, 0)
+
+
+def test_a_kernel_runs_where_nothing_can_be_written(run_kernel, tmp_path):
+    (blocked := tmp_path / "__pycache__").touch()  # unlike a mode, a file in the way stops root too
+    assert run_kernel(HOME=str(blocked), XDG_CACHE_HOME=str(blocked))[0] > 0
+
+
+def test_a_damaged_simulator_is_not_loaded(tmp_path, monkeypatch):
+    monkeypatch.setenv("GAUSSWIRE_CACHE", str(tmp_path))
+    (path := compiler.library_path("design", b"machine code")).write_bytes(b"machine code")
+    assert compiler.intact_library("design") == path
+    path.write_bytes(b"machine")
+    assert compiler.intact_library("design") is None
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_tool_whose_cached_code_crashes_runs_again_without_it(tmp_path, monkeypatch):
+    (cached := tmp_path / "cache/fragile").mkdir(parents=True)
+    (tmp_path / "fragile.py").write_text(
+        "import os, signal\n"
+        "def run_tool(arguments):\n"
+        f"    if os.path.exists({str(cached)!r}): signal.raise_signal(signal.SIGBUS)\n"
+        "    open('ran', 'w').close()\n"
+    )
+    monkeypatch.setenv("YOWASP_CACHE_DIR", str(cached.parent))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setitem(tools.PACKAGES, "tool", "fragile")
+    tools.run_tool(["tool"], tmp_path)
+    assert (tmp_path / "ran").exists()

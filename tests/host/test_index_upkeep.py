@@ -1,0 +1,138 @@
+"""Miniatures do not outlive their photos, and an open library follows its folder."""
+
+import json
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import gausswire
+from gausswire.search import indexing, library
+from gausswire.search.index import index_path
+from support import photo, photo_model
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("GAUSSWIRE_CACHE", str(tmp_path / "cache"))
+    (folder := tmp_path / "disk/photos").mkdir(parents=True)
+    for number, pixels in enumerate((photo(), photo("china"), 255 - photo())):
+        Image.fromarray(pixels[200::2, ::5]).save(folder / f"{number}.png")
+    return folder
+
+
+def miniature_pieces(folder, name):
+    query = "SELECT miniature FROM pictures JOIN miniatures USING (id) WHERE path = ?"
+    with closing(sqlite3.connect(index_path(folder))) as database:
+        (miniature,) = database.execute(query, (name,)).fetchone()
+    pieces = [miniature[start : start + 200] for start in range(0, 4600, 200)]
+    assert any_stored(folder, pieces)
+    return pieces
+
+
+def any_stored(folder, pieces):
+    return any(piece in index_path(folder).read_bytes() for piece in pieces)
+
+
+def listed(run, option="--list"):
+    rows = json.loads(run("index", option, "--json")[1])
+    return [(row["folder"], row["state"], row["pictures"]) for row in rows]
+
+
+@pytest.mark.parametrize("command", [["index", "--prune"], ["index"]], ids=["prune", "update"])
+def test_a_deleted_photo_leaves_no_trace(run, folder, command):
+    run("index", folder)
+    pieces = miniature_pieces(folder, b"1.png")
+    (folder / "1.png").unlink()
+    run(*command, *[folder] * (len(command) == 1))
+    assert listed(run) == [(str(folder), "present", 2)]
+    assert not any_stored(folder, pieces)
+
+
+def test_an_emptied_folder_is_forgotten(run, fails, folder):
+    run("index", folder)
+    pieces = miniature_pieces(folder, b"1.png")
+    for path in folder.iterdir():
+        path.unlink()
+    assert "holds no pictures" in fails("search", "--color", "red", folder)
+    assert not any_stored(folder, pieces)
+
+
+def test_pruning_removes_the_index_of_a_deleted_folder(run, folder):
+    run("index", folder)
+    shutil.rmtree(folder.parent)
+    assert listed(run) == [(str(folder), "deleted", 3)]
+    assert "deleted" in run("index", "--prune")[1]
+    assert listed(run) == []
+
+
+@pytest.mark.parametrize("mounted_on", ["disk", "disk/photos"])
+def test_an_unplugged_disk_keeps_its_index(run, fails, folder, tmp_path, monkeypatch, mounted_on):
+    mount_point, away = tmp_path / mounted_on, tmp_path / "away"
+    monkeypatch.setattr(
+        os.path, "ismount", lambda path: Path(path) == mount_point and not away.exists()
+    )
+    run("index", folder)
+    mount_point.rename(away)
+    mount_point.mkdir()
+    fails("index", folder)
+    assert listed(run, "--prune") == [(str(folder), "unplugged", 3)]
+    mount_point.rmdir()
+    away.rename(mount_point)
+    assert json.loads(run("index", folder, "--json")[1])["decoded"] == 0
+
+
+def test_an_index_of_version_1_reads_again_only_what_it_misread(run, folder):
+    Image.fromarray(photo()[::9, ::9]).save(folder / "deep.tif")
+    run("index", folder)
+    with closing(sqlite3.connect(index_path(folder))) as database:
+        database.executescript(
+            """DROP TABLE origin; PRAGMA user_version = 1;
+            UPDATE pictures SET problem = x'3f' WHERE path = CAST('0.png' AS BLOB)"""
+        )
+    assert listed(run, "--prune") == [(None, "unknown", 3)]
+    assert gausswire.Library(folder).update() == indexing.Changes(4, 2, 0, 0, 0)
+    assert listed(run) == [(str(folder), "present", 4)]
+
+
+def test_a_library_keeps_its_folder_across_chdir(folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(folder.parent)
+    opened = gausswire.Library("photos")
+    (before,) = opened.search("photos/1.png", 1)
+    monkeypatch.chdir(tmp_path)
+    Path("photos").mkdir()
+    (after,) = opened.search(folder / "1.png", 1)
+    assert (before.path, after.path) == (Path("photos/1.png"), folder / "1.png")
+
+
+def test_a_large_library_sees_changes_by_its_folders_times(folder, monkeypatch):
+    monkeypatch.setattr(library, "ALWAYS_UPDATED", 0)
+    (folder / "inner").mkdir()
+    for path in (folder, folder / "inner"):
+        os.utime(path, (1e9, 1e9))
+    opened = gausswire.Library(folder)
+    opened.search(colors="magenta")
+    with monkeypatch.context() as patch:
+        patch.delattr(indexing, "scan_pictures")  # nothing has changed, so no file is looked at
+        opened.search(colors="magenta")
+    Image.fromarray(np.full((9, 9, 3), (255, 0, 255), np.uint8)).save(
+        late := folder / "inner/a.png"
+    )
+    assert opened.search(colors="magenta")[0].path == late
+    late.unlink()
+    assert late not in [hit.path for hit in opened.search(colors="magenta")]
+
+
+@pytest.mark.parametrize("name", ["cpu", "sim"])
+def test_a_search_leaves_the_callers_model_loaded(folder, monkeypatch, name):
+    monkeypatch.undo()  # the simulator is in the tests' own cache
+    with gausswire.open_device(name) as device:
+        device.load(photo_model())
+        before = device.count(photo()[200])
+        gausswire.Library(folder, device).search(colors="navy")
+        assert device.count(photo()[200]) == before
