@@ -4,6 +4,7 @@
 in place of all 256. Builds go to build/benchmarks.
 """
 
+import itertools
 import re
 import shutil
 import subprocess
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from common import arguments, table, timed
-from gausswire import ColorEnsemble, Model, read_picture
+from gausswire import Camera, ColorEnsemble, Model, read_picture
 from gausswire.clustering import find_clusters, variance
 from gausswire.cube import unpack
 from gausswire.devices.serial_driver import SerialDriver
@@ -25,9 +26,11 @@ from gausswire_boards.plan import plan_build, plan_camera
 from gausswire_hdl.spec.camera import CameraSettings
 from gausswire_sim.pins import PinChip
 from gausswire_sim.port import VirtualPort
+from gausswire_sim.sensor import CameraChip, film
 from gausswire_sim.streams import CompiledCore
 
 PLANE = 1 << 16
+CAMERA_FRAMES = 12
 
 
 def fullest_model(pixels):
@@ -69,6 +72,18 @@ def link_rate(board, config, model, pixels):
         return len(sent) / np.diff(marks, 2)[0]
 
 
+def camera_rate(config, model, settings, pixels):
+    """The pixels counted in a simulated second, from a sensor at its full frame rate."""
+    scene = np.resize(pixels, (settings.height, settings.width, 3))
+    chip = CameraChip(config, model.constants, settings, itertools.repeat(film(scene)))
+    with SerialDriver(port := VirtualPort(chip)) as driver:
+        counted = (frame.counts for frame in Camera(driver).frames() if frame.counts)
+        next(counted)
+        start = port.seconds
+        total = sum(counts.pixels for counts in itertools.islice(counted, CAMERA_FRAMES))
+        return total / (port.seconds - start)
+
+
 def icetime(folder):
     if not (folder / "top.asc").exists() or not shutil.which("icetime"):
         return "–"
@@ -82,8 +97,8 @@ def row(name, model, pixels, rate=None, camera=None, exhaustive=False):
     config = (plan_camera if camera else plan_build)(board, model.constants, rate)
     folder = Path("build/benchmarks", re.sub(r"\W+", "-", name))
     seconds, report = timed(lambda: build(board, config, model.constants, folder, camera))
-    if camera:  # its table takes a pixel every cycle; tests/sim/test_camera.py checks its counts
-        core_rate, checked, link = config.clock_hz, "–", "–"
+    if camera:
+        core_rate, checked, link = camera_rate(config, model, camera, pixels), "–", "–"
     else:
         reds = range(256) if exhaustive and not options.quick else [128]
         per_cycle, differing = run_core(config, model, reds)

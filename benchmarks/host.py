@@ -1,5 +1,7 @@
 """The CPU engine beside its peers, the paper's search beside decoding, and the virtual board."""
 
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image
 from sklearn.svm import OneClassSVM
@@ -40,17 +42,37 @@ every.load(model)
 by_onnx = [int((session.run(None, {"X": few})[0] > 0).sum()) for session in sessions]
 assert np.allclose(by_onnx, one.count(few).accepted, atol=len(few) / 1e4), "not the same model"
 
+
+def from_scratch(samples):
+    """With a model that is new to the engine, so that the time includes building its table."""
+    engine = CpuEngine(threads=1)
+    engine.load(replace(model))
+    return engine.count(samples)
+
+
+def by_sessions(samples):
+    return [session.run(None, {"X": samples}) for session in sessions]
+
+
+vga = pixels[: 640 * 480]
 rates = {
-    "scikit-learn, one thread": len(few) / best_of(2, lambda: [svm.predict(few) for svm in svms]),
-    "onnxruntime, one thread": len(few)
-    / best_of(5, lambda: [session.run(None, {"X": few}) for session in sessions]),
-    "CPU engine, one thread": len(pixels) / best_of(5, lambda: one.count(pixels)),
-    f"CPU engine, {cores()} threads": len(pixels) / best_of(5, lambda: every.count(pixels)),
+    "scikit-learn": len(few) / best_of(2, lambda: [svm.predict(few) for svm in svms]),
+    "onnxruntime": len(few) / best_of(5, lambda: by_sessions(few)),
+    "CPU engine, one VGA picture, building its table": len(vga)
+    / best_of(5, lambda: from_scratch(vga)),
+    "CPU engine, 100 small photos, building its table": len(pixels)
+    / best_of(5, lambda: from_scratch(pixels)),
+    "CPU engine, with its table built": len(pixels) / best_of(5, lambda: one.count(pixels)),
+    f"the same on {cores()} threads": len(pixels) / best_of(5, lambda: every.count(pixels)),
 }
 table(
-    [f"Counting with {model.constants.terms} support vectors", "Mpx/s", "Against onnxruntime"],
+    [
+        f"Counting with {model.constants.terms} support vectors, on one thread",
+        "Mpx/s",
+        "Against onnxruntime",
+    ],
     (
-        (name, f"{rate / 1e6:,.1f}", f"{rate / rates['onnxruntime, one thread']:.1f}×")
+        (name, f"{rate / 1e6:,.1f}", f"{rate / rates['onnxruntime']:.1f}×")
         for name, rate in rates.items()
     ),
 )
@@ -64,7 +86,7 @@ print(f" ({ranking / decoding:.2f}×)")
 
 with open_device("sim") as board:
     board.load(model)
-    port, sent = board.port, pixels[: 640 * 480]
+    port, sent = board.port, vga
     start, cycles = port.seconds, port.chip.cycles_simulated
     seconds, _ = timed(lambda: board.label(sent))
     print(f"Link, in simulated time: {len(sent) / (port.seconds - start) / 1e6:.3f} Mpx/s")

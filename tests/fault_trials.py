@@ -7,7 +7,7 @@ from unittest import mock
 import numpy as np
 
 from gausswire import GausswireError
-from gausswire.devices import serial_driver
+from gausswire.devices import link, serial_driver
 from gausswire.devices.device import Counts
 from gausswire.devices.handshake import BAUD_RATES
 from gausswire_sim.faults import Faults, FaultyChip, HostKilled
@@ -67,7 +67,10 @@ def transfer(chip, seed):
                 assert driver.count(pixels) == Counts.from_masks(expected, 2), f"seed {seed}"
 
     # Short requests put many frame boundaries in a short transfer.
-    with mock.patch.object(serial_driver, "REQUEST_BYTES", 3072 if count > 300 else 120):
+    with (
+        mock.patch.object(serial_driver, "REQUEST_BYTES", 3072 if count > 300 else 120),
+        mock.patch.object(link.secrets, "randbelow", chance.randrange),  # so that a seed repeats
+    ):
         try:
             try:
                 attempt()

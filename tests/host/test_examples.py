@@ -31,7 +31,13 @@ def make_the_readers_files():
     marks, correction, truth = photo().copy(), photo().copy(), np.zeros((427, 640), np.uint8)
     marks[200:220, 260:380], marks[:20] = (0, 255, 0), (255, 0, 0)
     correction[400:410], truth[100:340, 180:450] = (255, 0, 0), 255
-    for name, pixels in (("marks", marks), ("correction", correction), ("truth", truth)):
+    labels = truth // 255 + 1
+    for name, pixels in (
+        ("marks", marks),
+        ("correction", correction),
+        ("truth", truth),
+        ("labels", labels),
+    ):
         Image.fromarray(pixels).save(f"{name}.png")
 
 

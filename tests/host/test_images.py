@@ -168,6 +168,12 @@ def test_deep_grey_tiffs(tmp_path, samples, photometric):
     assert np.array_equal(centres(path)[..., 1], BLOCKS[..., 0])
 
 
+def tagged_avif(path, pixels, primaries, transfer):
+    Image.fromarray(pixels).save(path, quality=100, subsampling="4:4:4")
+    before, box, after = path.read_bytes().partition(b"colrnclx")
+    path.write_bytes(before + box + struct.pack(">HH", primaries, transfer) + after[4:])
+
+
 def with_thumbnail(path, samples, tags=(), **options):
     with tifffile.TiffWriter(path) as tiff:
         tiff.write(CARD[::8, ::8], subfiletype=1, subifds=1, extratags=tags)
@@ -190,7 +196,7 @@ def test_what_has_no_true_colours_is_refused_for_the_true_reason(tmp_path):
     with_thumbnail(tmp_path / "raw.tiff", DEEP, [(50706, "B", 4, (1, 4, 0, 0))])
     tifffile.imwrite(tmp_path / "raw.NEF", CARD)
     png(tmp_path / "hdr.png", 8, 2, 1, bytes(3), cICP=bytes([9, 16, 0, 1]))
-    (tmp_path / "hdr.avif").write_bytes(imagecodecs.avif_encode(CARD, primaries=9, transfer=18))
+    tagged_avif(tmp_path / "hdr.avif", CARD, 9, 18)
     heif = pillow_heif.from_pillow(Image.fromarray(CARD))
     heif.save(tmp_path / "hdr.heic", color_primaries=9, transfer_characteristics=16)
     reasons = {
@@ -211,9 +217,7 @@ def test_colour_spaces_named_by_tags(tmp_path):
     heif.save(
         tmp_path / "a.heic", quality=-1, chroma=444, color_primaries=12, transfer_characteristics=13
     )
-    (tmp_path / "a.avif").write_bytes(
-        imagecodecs.avif_encode(IN_P3, 100, primaries=12, transfer=13)
-    )
+    tagged_avif(tmp_path / "a.avif", IN_P3, 12, 13)
     rows = b"\0".join(row.tobytes() for row in IN_P3)
     png(tmp_path / "p3.png", 8, 2, 96, rows, 64, cICP=bytes([12, 13, 0, 1]))
     rows = b"\0".join(row.tobytes() for row in IN_ADOBE)

@@ -158,3 +158,8 @@ def test_labels_print_as_plain_text(run, tmp_path, labels, printed):
     gausswire.convert(SVC().fit([[0], [9]], labels), [[0], [9]]).save(tmp_path / "m.json")
     (tmp_path / "t.csv").write_text("0\n9\n")
     assert run("predict", tmp_path / "m.json", tmp_path / "t.csv")[1] == printed
+
+
+def test_names_that_cannot_be_checked_are_noted(read, caplog):
+    read("speed,drift\n1,2\n")
+    assert "takes speed, drift in that order" in caplog.text

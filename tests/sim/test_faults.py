@@ -90,3 +90,15 @@ def test_the_driver_survives_well_formed_nonsense():
         except GausswireError:
             pass
     assert answers > 30
+
+
+def test_a_board_whose_first_answers_are_damaged_is_still_met():
+    chip, run = ByteChip(CoreConfig()), ByteChip.run
+
+    def garbled_at_first(offered, baud, seconds):
+        taken, said = run(chip, offered, baud, seconds)
+        return taken, said if port.seconds > 1.5 else bytes(len(said))
+
+    chip.run = garbled_at_first
+    with SerialDriver(port := VirtualPort(chip)) as driver:
+        assert driver.config == CoreConfig()

@@ -24,6 +24,8 @@ from .link import PORT_ERRORS, Link, Stalled
 REQUEST_BYTES = 3072
 """Large enough that a request's overhead is 0.3%, and small enough to send again cheaply."""
 MAX_RECOVERIES = 6
+MAX_SILENT_GREETINGS = 3
+"""A blank board is reported soon. One that says anything at all gets every chance."""
 
 
 class SerialDriver(Device):
@@ -58,7 +60,7 @@ class SerialDriver(Device):
 
     def reconnect(self) -> None:
         self._connected = False
-        self._persist(lambda: None, attempts=2)
+        self._persist(lambda: None)
 
     def _connect(self) -> None:
         self.config, reply = greet(self.link)
@@ -66,15 +68,10 @@ class SerialDriver(Device):
         speed_up(self.link, self.config, self.max_baud)
         self._connected = True
 
-    def _persist(
-        self,
-        work: Callable[[], None],
-        remaining: Callable[[], int] = lambda: 0,
-        attempts: int = MAX_RECOVERIES,
-    ) -> None:
+    def _persist(self, work: Callable[[], None], remaining: Callable[[], int] = lambda: 0) -> None:
         """Run `work` to its end, connecting again whenever it stalls, while that gains anything."""
         fruitless = 0
-        while fruitless < attempts:
+        while fruitless < (MAX_RECOVERIES if self.link.bytes_heard else MAX_SILENT_GREETINGS):
             before, was_connected = remaining(), self._connected
             try:
                 if not self._connected:

@@ -39,7 +39,8 @@ def main_page(tiff: Any, header: bytes) -> Any:
     if page.photometric in GREYS:
         channels = page.samplesperpixel - sum(extra in ALPHAS for extra in page.extrasamples)
         if tiff.is_imagej or tiff.is_ome:
-            channels *= tiff.series[0].sizes.get("channel", 1)
+            series = tiff.series[0]
+            channels *= dict(zip(series.axes, series.shape, strict=True)).get("C", 1)
         if channels > 1:
             raise Refusal(
                 f"it holds {channels} separate channels and does not say which colours they are; "

@@ -1,5 +1,6 @@
 """Choosing a table's columns for a model's features, never against their names."""
 
+import logging
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,6 +15,8 @@ OTHER_COLOUR_SPACES = [
 INDEX_NAMES = ("", "unnamed: 0", "index", "id")
 LABEL_NAMES = ("label", "class", "target")
 UNDECODED = "\ufffd"
+
+log = logging.getLogger("gausswire")
 
 
 class Features(NamedTuple):
@@ -137,5 +140,12 @@ def choose_columns(
         raise GausswireError(
             f"it has {len(places)} columns{besides} and the model takes {features.size} features; "
             "name or number the right ones with --columns"
+        )
+    taken = [header[place] for place in places] if header and not chosen else []
+    if len(taken) > 1 and features.names in (None, RGB) and not rgb_places(taken):
+        log.warning(
+            "the model knows no such column names, so it takes %s in that order; "
+            "--columns gives another",
+            ", ".join(taken),
         )
     return places
