@@ -14,19 +14,19 @@ import numpy as np
 
 from common import arguments, table, timed
 from gausswire import Camera, ColorEnsemble, Model, read_picture
-from gausswire.clustering import find_clusters, variance
-from gausswire.cube import unpack
-from gausswire.devices.serial_driver import SerialDriver
-from gausswire.model import nearest_shift
-from gausswire.training import fit_svm, make_exact
-from gausswire.verify import channel_factors
+from gausswire.devices.serial.driver import SerialDriver
+from gausswire.exact.cube import unpack
+from gausswire.exact.member import nearest_shift
+from gausswire.exact.verify import channel_factors
+from gausswire.learn.clustering import find_clusters, variance
+from gausswire.learn.training import fit_svm, make_exact
 from gausswire_boards.build import build
 from gausswire_boards.catalog import BOARDS
 from gausswire_boards.plan import plan_build, plan_camera
 from gausswire_hdl.spec.camera import CameraSettings
 from gausswire_sim.pins import PinChip
 from gausswire_sim.port import VirtualPort
-from gausswire_sim.sensor import CameraChip, film
+from gausswire_sim.sensor import CameraChip, frame_signals
 from gausswire_sim.streams import CompiledCore
 
 PLANE = 1 << 16
@@ -75,7 +75,7 @@ def link_rate(board, config, model, pixels):
 def camera_rate(config, model, settings, pixels):
     """The pixels counted in a simulated second, from a sensor at its full frame rate."""
     scene = np.resize(pixels, (settings.height, settings.width, 3))
-    chip = CameraChip(config, model.constants, settings, itertools.repeat(film(scene)))
+    chip = CameraChip(config, model.constants, settings, itertools.repeat(frame_signals(scene)))
     with SerialDriver(port := VirtualPort(chip)) as driver:
         counted = (frame.counts for frame in Camera(driver).frames() if frame.counts)
         next(counted)

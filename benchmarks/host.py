@@ -8,8 +8,8 @@ from sklearn.svm import OneClassSVM
 
 from common import arguments, best_of, onnx_session, table, timed
 from gausswire import ColorEnsemble, Library, open_device, read_picture
-from gausswire.cube import colour_table
 from gausswire.devices.cpu import CpuEngine
+from gausswire.exact.cube import colour_table
 from gausswire.parallel import cores, ordered_map
 from gausswire.pictures.folders import list_pictures
 

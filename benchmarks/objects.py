@@ -4,8 +4,8 @@ It covers 5 to 25% of a 192×128 picture, with ±10% brightness and ±4% on each
 """
 
 import tempfile
-from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from PIL import Image
@@ -14,6 +14,7 @@ from common import arguments, table, use_scratch_cache
 from gausswire import Library, read_picture
 from gausswire.pictures.folders import list_pictures
 from gausswire.pictures.selection import select
+from gausswire.search import ranking
 from gausswire.search.evaluation import retrieval_scores
 from gausswire.search.query import make_query, trimmed
 
@@ -90,7 +91,7 @@ def best_window_histogram(folder, things):
 
 def mean_average_precision(rankings, tests):
     pairs = zip(rankings, tests, strict=True)
-    return np.mean([retrieval_scores(np.isin(ranking, test[2]))[2] for ranking, test in pairs])
+    return np.mean([retrieval_scores(np.isin(order, test[2]))[2] for order, test in pairs])
 
 
 def measure(data, seed):
@@ -100,10 +101,10 @@ def measure(data, seed):
         queries = [make_query(path, None, mask, paper=False) for path, mask, _ in tests]
 
         def rankings(candidates):
-            library.stages = replace(library.stages, object_candidates=candidates)
-            return [[int(hit.path.stem) for hit in library.answer(q, 1000)] for q in queries]
+            with mock.patch.object(ranking, "OBJECT_CANDIDATES", candidates):
+                return [[int(hit.path.stem) for hit in library.answer(q, 1000)] for q in queries]
 
-        everything = rankings(library.stages.object_candidates)
+        everything = rankings(ranking.OBJECT_CANDIDATES)
         kept = [
             np.mean([np.isin(a[:10], b[:10]) for a, b in zip(everything, rankings(n), strict=True)])
             for n in (500, 100)

@@ -1,6 +1,8 @@
 """Ranking quality on the two labelled sets, for each measure and with each stage left out."""
 
+import contextlib
 from pathlib import Path
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -8,18 +10,21 @@ import numpy as np
 from common import arguments, table, use_scratch_cache
 from gausswire import Library, open_device, read_picture
 from gausswire.pictures.folders import list_pictures
+from gausswire.search import copies, neighbours, ranking
 from gausswire.search.evaluation import deform, retrieval_scores
+from gausswire.search.paper_measure import paper_score
 from gausswire.search.query import make_query
-from gausswire.search.ranking import Stages
-from gausswire.similarity import paper_score
 
+patch = mock.patch.object
 VARIANTS = {
-    "Default": Stages(),
-    "without the first stage's cut": Stages(scene_candidates=10**6),
-    "without the summaries' distance": Stages(summary=False),
-    "without the ensemble": Stages(ensemble=False),
-    "without neighbours": Stages(neighbours=False),
-    "without the overlay": Stages(copies=False),
+    "Default": contextlib.nullcontext(),
+    "without the first stage's cut": patch(ranking, "SCENE_CANDIDATES", 10**6),
+    "without the summaries' distance": patch(
+        ranking, "combined_distances", lambda _, by_ensemble: ranking.ENSEMBLE_WEIGHT * by_ensemble
+    ),
+    "without the ensemble": patch(ranking, "ENSEMBLE_WEIGHT", 0),
+    "without neighbours": patch(neighbours, "diffuse", lambda _, distances: -distances),
+    "without the overlay": patch(copies, "misfits", lambda *call: np.full(len(call[-1]), np.inf)),
 }
 PAPER_STRIDE = 5
 """The paper's measure reads every pixel, so it is asked only every fifth query."""
@@ -42,8 +47,8 @@ def measure(folder, with_paper):
     library.update()
 
     def by_library(query, name):
-        library.stages = VARIANTS[name]
-        return np.array([rows[hit.path] for hit in library.answer(query, len(paths))])
+        with VARIANTS[name]:
+            return np.array([rows[hit.path] for hit in library.answer(query, len(paths))])
 
     def by_paper(reference):
         engine.load(model := make_query(reference, None, None, paper=True).model)

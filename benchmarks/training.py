@@ -4,16 +4,16 @@ import numpy as np
 
 from common import arguments, table, timed
 from gausswire import ColorEnsemble, Model, read_picture
+from gausswire.exact.verify import verify
+from gausswire.learn.training import Settings, fit_members
 from gausswire.pictures.folders import list_pictures
-from gausswire.training import Settings, fit_members
-from gausswire.verify import verify
 
 
 def measure(pixels):
     seconds, fitted = timed(lambda: ColorEnsemble().fit(pixels))
     model, verdict = fitted.model_, verify(fitted.model_)
     colours, repeats = np.unique(pixels, axis=0, return_counts=True)
-    unsnapped = Model(tuple(fit_members([pixels], 1, Settings())))
+    unsnapped = Model(tuple(fit_members([pixels], Settings())))
     changed = (unsnapped.decision_function(colours) > 0) != (model.decision_function(colours) > 0)
     return (
         verdict.differing,

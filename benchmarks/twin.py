@@ -19,12 +19,12 @@ from sklearn.svm import SVC
 from common import arguments, read_table, table, timed, use_scratch_cache
 from gausswire import OnlineTwinSVC, load, read_picture
 from gausswire.cli import main
+from gausswire.exact.verify import verify
+from gausswire.learn.teaching import RULES, WIDE, ColourLearner
 from gausswire.pictures.folders import list_pictures
 from gausswire.pictures.marks import read_marks
 from gausswire.pictures.selection import read_truth
-from gausswire.similarity import overlap_scores
-from gausswire.teaching import RULES, WIDE, Pupil
-from gausswire.verify import verify
+from gausswire.search.paper_measure import overlap_scores
 from twin_peers import OISVM, BatchTwinSVM
 
 LEARNERS = {
@@ -194,7 +194,9 @@ def strokes(data):
                 overlap_scores(a[places].reshape(truth[0].shape) > 0, *truth)["IoU"]
                 for a in answers
             ]
-            differing = [verify(each).differing for each in (model, Pupil(model).model(WIDE)[0])]
+            differing = [
+                verify(each).differing for each in (model, ColourLearner(model).model(WIDE)[0])
+            ]
             results.append([*overlaps, seconds, *differing])
         means, worst = np.mean(results, axis=0), np.max(results, axis=0)
         return name, *(f"{m:.3f}" for m in means[:3]), f"{means[3]:.2f}", *worst[4:].astype(int)

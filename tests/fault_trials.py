@@ -7,9 +7,10 @@ from unittest import mock
 import numpy as np
 
 from gausswire import GausswireError
-from gausswire.devices import link, serial_driver
 from gausswire.devices.device import Counts
-from gausswire.devices.handshake import BAUD_RATES
+from gausswire.devices.serial import driver as serial_driver
+from gausswire.devices.serial import link
+from gausswire.devices.serial.handshake import BAUD_RATES
 from gausswire_sim.faults import Faults, FaultyChip, HostKilled
 from gausswire_sim.port import VirtualPort
 from support import float_masks, photo, photo_model

@@ -6,11 +6,12 @@ import numpy as np
 from sklearn.datasets import load_sample_image
 
 import gausswire
-from gausswire.cube import colours_near, unpack
 from gausswire.devices.device import Counts
-from gausswire.model import Member, Model, gamma_of
-from gausswire.teaching import Pupil
-from gausswire.training import make_exact
+from gausswire.exact.cube import colours_near, unpack
+from gausswire.exact.member import Member, gamma_of
+from gausswire.learn.teaching import ColourLearner
+from gausswire.learn.training import make_exact
+from gausswire.model.model import Model
 from gausswire_hdl.spec.constants import Constants, FixedMember
 
 CORNERS = np.array([[r, g, b] for r in (0, 255) for g in (0, 255) for b in (0, 255)], np.uint8)
@@ -40,9 +41,9 @@ def signed_model():
 
 @cache
 def taught_model():
-    pupil = Pupil()
-    pupil.study(photo()[190:230, 270:370].reshape(-1, 3), photo()[:30].reshape(-1, 3))
-    return pupil.model()[0]
+    learner = ColourLearner()
+    learner.learn(photo()[190:230, 270:370].reshape(-1, 3), photo()[:30].reshape(-1, 3))
+    return learner.model()[0]
 
 
 def random_constants(number, sizes, seed=0):

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from gausswire_hdl.files import write_atomically
 from gausswire_hdl.spec.errors import GausswireError
-
-from .files import write_atomically
 
 
 def digest(content: bytes) -> str:

@@ -19,7 +19,7 @@ def sample_layout(number: NumberFormat) -> data.ArrayLayout:
 class Squares(wiring.Component):
     """o[n] = i[n]², `latency` cycles later.
 
-    A platform with a `get_squares` method supplies its own primitives; this is their twin.
+    A platform with a `get_squares` method supplies its own primitives; this is the portable form.
     """
 
     i: Any

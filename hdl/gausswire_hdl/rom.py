@@ -54,7 +54,7 @@ def look_up(
 class RomPair(wiring.Component):
     """data[n] = contents[n][address[n]] for two tables, `latency` cycles later.
 
-    A platform with a `get_rom_pair` method may supply a primitive; this is its twin.
+    A platform with a `get_rom_pair` method may supply a primitive; this is the portable form.
     """
 
     address: list[Signal]

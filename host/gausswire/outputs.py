@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from enum import Enum
 from pathlib import Path
 
+from gausswire_hdl.files import FilePath
 from gausswire_hdl.spec.errors import GausswireError
 
 from .pictures import formats
-from .pictures.picture import FilePath
 
 START_BYTES = 1 << 16
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts"}

@@ -3,11 +3,14 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+JOBS_A_THREAD = 4
 
 
 def cores() -> int:
@@ -16,23 +19,28 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
+def in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) -> Iterator[Any]:
+    """The results of the futures that `submit` gives, with few pending at a time."""
+    running = deque()
+    for item in items:
+        running.append(submit(item))
+        if len(running) > ahead:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
+
+
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Result]:
-    """Like `map`, running only a little ahead of the reader so that memory stays flat."""
+    """Like `map`, on all cores."""
     threads = threads or cores()
     if threads == 1:
         yield from map(function, items)
         return
     pool = ThreadPoolExecutor(threads)
-    running: deque[Future[Result]] = deque()
     try:
-        for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) > 4 * threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        yield from in_order(partial(pool.submit, function), items, JOBS_A_THREAD * threads)
     finally:
         pool.shutdown(cancel_futures=True)
 

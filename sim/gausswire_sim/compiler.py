@@ -19,7 +19,7 @@ from typing import Any
 
 import gausswire_hdl
 from gausswire_boards import tools
-from gausswire_boards.files import cache_folder, write_atomically
+from gausswire_hdl.files import cache_folder, write_atomically
 from gausswire_hdl.spec.errors import GausswireError
 
 HERE = Path(__file__).parent

@@ -13,8 +13,8 @@ struct Board {
   double next_send = 0, next_sample = 0;
   bool rx = true, tx = true;
 #if CAMERA
-  const uint16_t *film = nullptr;  // VSYNC, HREF and the data pins, a word for each PCLK edge
-  uint64_t film_length = 0, film_position = 0;
+  const uint16_t *signals = nullptr;  // VSYNC, HREF and the data pins, a word for each PCLK edge
+  uint64_t signals_length = 0, signals_position = 0;
   double pclk_cycles = 0, next_pclk = 0;
 #endif
 #if WAVEFORMS
@@ -58,9 +58,9 @@ API void run(Board *board, const uint8_t *in, uint8_t *out, uint64_t *counts, do
     b.top.p_rx.set(b.rx);
 #if CAMERA
     b.last_activity = b.cycle;
-    if (b.cycle >= b.next_pclk && b.film_position < b.film_length) {
+    if (b.cycle >= b.next_pclk && b.signals_position < b.signals_length) {
       b.next_pclk = std::max<double>(b.next_pclk, b.cycle - 1.0) + b.pclk_cycles;
-      b.top.p_sensor__pins.set<uint32_t>(b.film[b.film_position++]);
+      b.top.p_sensor__pins.set<uint32_t>(b.signals[b.signals_position++]);
       b.top.prev_p_pclk.set(false);
       b.top.p_pclk.set(true);
     }
@@ -95,13 +95,13 @@ API void run(Board *board, const uint8_t *in, uint8_t *out, uint64_t *counts, do
 }
 
 #if CAMERA
-// The caller keeps `film` alive until it has been played.
-API void play(Board *board, const uint16_t *film, uint64_t length, double pclk_cycles) {
-  board->film = film, board->film_length = length, board->film_position = 0;
+// The caller keeps `signals` alive until it has been played.
+API void play(Board *board, const uint16_t *signals, uint64_t length, double pclk_cycles) {
+  board->signals = signals, board->signals_length = length, board->signals_position = 0;
   board->pclk_cycles = pclk_cycles;
 }
 
-API uint64_t film_left(Board *board) { return board->film_length - board->film_position; }
+API uint64_t signals_left(Board *board) { return board->signals_length - board->signals_position; }
 
 API bool triggered(Board *board) { return board->top.p_triggered.get<bool>(); }
 #endif

@@ -14,7 +14,7 @@ from gausswire_hdl.spec.constants import Constants
 from .compiler import compile_component
 from .pins import PinChip
 
-Film = NDArray[np.uint16]
+Signals = NDArray[np.uint16]
 """The sensor's pins at each rising edge of PCLK: the data, then HREF, then VSYNC."""
 
 HREF, VSYNC = 1 << 8, 1 << 9
@@ -24,7 +24,7 @@ PCLK_HZ = 23_990_400
 """Exactly 30 frames a second. It is no simple fraction of our clock, so their edges drift."""
 
 
-def film(rgb: NDArray[np.uint8]) -> Film:
+def frame_signals(rgb: NDArray[np.uint8]) -> Signals:
     """One frame with the OV7670's VGA timing, up to and including the VSYNC that ends it."""
     height, width, _ = rgb.shape
     lines = LINES_BEFORE + height + LINES_AFTER + SYNC_LINES
@@ -36,14 +36,14 @@ def film(rgb: NDArray[np.uint8]) -> Film:
 
 
 class CameraChip(PinChip):
-    """The camera build. `films` gives each frame as it is needed; when it ends, PCLK stops."""
+    """The camera build. `frames` gives each frame as it is needed; when it ends, PCLK stops."""
 
     def __init__(
         self,
         config: CoreConfig,
         constants: Constants | None,
         settings: CameraSettings,
-        films: Iterator[Film],
+        frames: Iterator[Signals],
     ) -> None:
         def make() -> object:
             from .camera_bench import CameraBench
@@ -54,10 +54,10 @@ class CameraChip(PinChip):
         super().__init__(
             compile_component("pins.cc", identity, make, flags=("-O2", "-DCAMERA")), config
         )
-        self.library.film_left.restype = c_uint64
+        self.library.signals_left.restype = c_uint64
         self.library.triggered.restype = c_bool
-        self.films = films
-        self._playing: Film = np.zeros(0, np.uint16)
+        self.frames = frames
+        self._playing: Signals = np.zeros(0, np.uint16)
 
     @property
     def triggered(self) -> bool:
@@ -65,8 +65,8 @@ class CameraChip(PinChip):
         return self.library.triggered(self.handle)
 
     def run(self, offered: bytes, baud: float, seconds: float) -> tuple[int, bytes]:
-        left = self.library.film_left(self.handle)
-        if left <= seconds * PCLK_HZ + 1 and (following := next(self.films, None)) is not None:
+        left = self.library.signals_left(self.handle)
+        if left <= seconds * PCLK_HZ + 1 and (following := next(self.frames, None)) is not None:
             self._playing = np.concatenate([self._playing[len(self._playing) - left :], following])
             self.library.play(
                 self.handle,

@@ -8,7 +8,7 @@ import pytest
 
 from gausswire import GausswireError
 from gausswire.cli import main
-from gausswire.devices.serial_driver import SerialDriver
+from gausswire.devices.serial.driver import SerialDriver
 from gausswire_boards import ice40
 from gausswire_boards.build import build
 from gausswire_boards.icebreaker import BOARD

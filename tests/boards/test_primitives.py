@@ -1,4 +1,4 @@
-"""Each iCE40 primitive, in Yosys's model of it, beside its behavioural twin."""
+"""Each iCE40 primitive, in Yosys's model of it, beside its portable form."""
 
 import inspect
 import re
@@ -32,7 +32,7 @@ def cell_models():
 
 
 class Pair(wiring.Component):
-    """Gives the twin's lowest byte, and above it whether the primitive differs."""
+    """Gives the portable form's lowest byte, and above it whether the primitive differs."""
 
     def __init__(self, name):
         self.make, self.ports = CASES[name]
@@ -54,7 +54,7 @@ class Pair(wiring.Component):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_primitive_equals_its_twin(name):
+def test_a_primitive_equals_its_portable_form(name):
     random = np.random.default_rng(0)
     filling = np.arange(1 << 16) | random.integers(256, size=1 << 16) << 16 | 1 << 24
     words = np.r_[filling, random.integers(1 << 24, size=100_000)]

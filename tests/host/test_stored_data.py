@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import gausswire
+from gausswire.learn.teaching import ColourLearner
 from gausswire.search.index import index_path
-from gausswire.teaching import Pupil
 from gausswire_hdl.spec.records import checksum
 from support import photo
 
@@ -34,8 +34,11 @@ def test_a_released_model_opens_whole(name, tmp_path):
     for member in stored["members"]:
         member["threshold_rho"] = member["rho"]
     assert saved == stored
-    if model.learner:
-        assert Pupil(model).model()[0].predict(expected["samples"]).tolist() == expected["labels"]
+    if model.origin.name == "taught":
+        assert (
+            ColourLearner(model).model()[0].predict(expected["samples"]).tolist()
+            == expected["labels"]
+        )
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -81,8 +84,8 @@ def test_a_mangled_model_works_or_is_refused(tmp_path_factory, name, data):
     try:
         model = gausswire.load(path)
         labels = model.predict(EXPECTED[name]["samples"])
-        if model.learner:
-            Pupil(model)
+        if model.origin.name == "taught":
+            ColourLearner(model)
     except gausswire.GausswireError:
         return
     assert len(labels) == len(EXPECTED[name]["samples"])

@@ -8,14 +8,14 @@ import pytest
 from PIL import Image, ImageOps
 
 import gausswire
-from gausswire.devices.serial_driver import SerialDriver
-from gausswire.similarity import paper_score
+from gausswire.devices.serial.driver import SerialDriver
+from gausswire.search.paper_measure import paper_score
 from gausswire_boards.icebreaker import BOARD
 from gausswire_boards.plan import plan_camera
 from gausswire_hdl.spec import records
 from gausswire_hdl.spec.camera import CameraSettings, from_rgb565, to_rgb565
 from gausswire_sim.port import VirtualPort
-from gausswire_sim.sensor import HREF, CameraChip, film
+from gausswire_sim.sensor import HREF, CameraChip, frame_signals
 from support import (
     boundary_colours,
     float_counts,
@@ -33,10 +33,10 @@ SCENES = [
 SEEN = [from_rgb565(to_rgb565(scene)) for scene in SCENES]
 
 
-def chip_playing(films):
+def chip_playing(signals):
     constants = photo_model().constants
     config = plan_camera(BOARD, constants, None)
-    return CameraChip(config, constants, CameraSettings(None, 0.8), films)
+    return CameraChip(config, constants, CameraSettings(None, 0.8), signals)
 
 
 def test_rgb565_keeps_the_ends_and_the_top_bits():
@@ -46,7 +46,7 @@ def test_rgb565_keeps_the_ends_and_the_top_bits():
 
 
 def test_every_frame_equals_float64_across_model_changes():
-    port = VirtualPort(chip_playing(itertools.cycle(map(film, SCENES))))
+    port = VirtualPort(chip_playing(itertools.cycle(map(frame_signals, SCENES))))
     models = [photo_model(), photo_model("china"), signed_model()]
     by_checksum = {records.checksum(model.constants): model for model in models}
     with SerialDriver(port) as board:
@@ -71,13 +71,18 @@ def test_every_frame_equals_float64_across_model_changes():
         expected = float_counts(model, SEEN[frame.number % len(SEEN)])
         assert frame.counts.accepted[: len(model.members)] == expected.accepted
         assert (frame.counts.pixels, frame.counts.rejected) == (640 * 480, expected.rejected)
-        matches = model.signature is not None and paper_score(expected, model.signature) >= 0.8
+        matches = (
+            model.origin.signature is not None and paper_score(expected, model.signature) >= 0.8
+        )
         assert frame.triggered == matches
     assert {frame.triggered for frame in counted} == {True, False}
 
 
 def test_a_taught_model_reaches_a_running_camera():
-    model, port = taught_model(), VirtualPort(chip_playing(itertools.repeat(film(SCENES[0]))))
+    model, port = (
+        taught_model(),
+        VirtualPort(chip_playing(itertools.repeat(frame_signals(SCENES[0])))),
+    )
     with SerialDriver(port) as board:
         board.load(model)
         frames = itertools.islice(gausswire.Camera(board).frames(), 20)
@@ -88,18 +93,27 @@ def test_a_taught_model_reaches_a_running_camera():
 
 
 def test_with_no_host_the_pin_follows_good_frames_and_broken_ones_are_flagged():
-    good = film(SCENES[0])
+    good = frame_signals(SCENES[0])
     short_line, moved_pixel = good.copy(), good.copy()
     (active,) = np.nonzero(good & HREF)
     short_line[active[1279]] = 0
     moved_pixel[active[1278:1280]] = 0
     moved_pixel[active[2559] + np.array([1, 2])] = HREF  # the total is right again
-    tall = film(np.concatenate([SCENES[0], SCENES[0][:1]]))
-    films = [good, good, good, short_line, moved_pixel, film(SCENES[0][:479]), tall, good]
-    port = VirtualPort(chip_playing(iter(films)), baudrate=115_200, timeout=0)
+    tall = frame_signals(np.concatenate([SCENES[0], SCENES[0][:1]]))
+    signals = [
+        good,
+        good,
+        good,
+        short_line,
+        moved_pixel,
+        frame_signals(SCENES[0][:479]),
+        tall,
+        good,
+    ]
+    port = VirtualPort(chip_playing(iter(signals)), baudrate=115_200, timeout=0)
     port.sleep(0.005)
     levels = []
-    for _ in films:
+    for _ in signals:
         port.sleep(1 / 30)
         levels.append(port.chip.triggered)
     assert levels[2:] == [True, False, False, False, False, True]
@@ -108,7 +122,7 @@ def test_with_no_host_the_pin_follows_good_frames_and_broken_ones_are_flagged():
 
     with SerialDriver(port) as board:
         frames = gausswire.Camera(board).frames()
-        problems = [next(frames).problem for _ in films]
+        problems = [next(frames).problem for _ in signals]
     assert problems[2:] == [None, "broken", "broken", "broken", "broken", None]
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from fault_trials import TROUBLES, link_rate, run_trials
 from gausswire import GausswireError
-from gausswire.devices.serial_driver import SerialDriver
+from gausswire.devices.serial.driver import SerialDriver
 from gausswire_hdl.spec import protocol
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.protocol import Opcode

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import gausswire
-from gausswire.devices.link import Link
-from gausswire.devices.serial_driver import SerialDriver
+from gausswire.devices.serial.driver import SerialDriver
+from gausswire.devices.serial.link import Link
 from gausswire_hdl.spec import protocol
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.protocol import Opcode, Status

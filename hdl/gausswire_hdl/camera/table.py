@@ -15,7 +15,7 @@ ACCESS = data.StructLayout({"address": 16, "data": 8, "write": 1})
 class LargeRam(wiring.Component):
     """64 KiB with one port and no power-on contents. A read takes `latency` cycles.
 
-    A platform with a `get_large_ram` method supplies its own primitives; this is their twin.
+    A platform with a `get_large_ram` method supplies its own primitives; this is the portable form.
     """
 
     access: Any

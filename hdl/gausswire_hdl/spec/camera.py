@@ -13,6 +13,7 @@ from .protocol import MASK_BITS
 
 COUNT_BYTES = 3
 COUNTS = MASK_BITS + 2  # one per member, rejected, pixels
+REPORT_BYTES = COUNTS * COUNT_BYTES + 1  # the counts, then the flags
 SNAPSHOT_STEP = 4
 WEIGHT_BITS = 10
 DEFAULT_SHARE = 0.1

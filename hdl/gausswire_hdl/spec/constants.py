@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -35,6 +37,12 @@ class FixedMember:
         exponents = np.einsum("stf,stf->st", offsets, offsets) + self.biases
         return power(exponents, self.shift, number.table) @ self.signs
 
+    def accepts(self, sums: Integers) -> NDArray[np.bool_]:
+        return sums > self.threshold
+
+
+SumsOf = Callable[[FixedMember, Any, NumberFormat], Integers]
+
 
 @dataclass(frozen=True, eq=False)
 class Constants:
@@ -51,9 +59,13 @@ class Constants:
         """Each member's sum, as samples × members."""
         return np.stack([member.sums(samples, self.number) for member in self.members], axis=1)
 
-    def masks(self, samples: ArrayLike) -> Masks:
-        accepted = self.sums(samples) > [member.threshold for member in self.members]
-        return (accepted @ (1 << np.arange(len(self.members)))).astype(mask_type(len(self.members)))
+    def masks(self, samples: ArrayLike, sums_of: SumsOf = FixedMember.sums) -> Masks:
+        """`sums_of` may be a quicker equal of `FixedMember.sums`."""
+        masks = np.zeros(len(samples), mask_type(len(self.members)))  # pyright: ignore
+        for index, member in enumerate(self.members):
+            accepted = member.accepts(sums_of(member, samples, self.number))
+            masks |= accepted.astype(masks.dtype) << index
+        return masks
 
     def describe(self) -> str:
         """The constants as JSON for people to read, with a line for each term."""

@@ -20,6 +20,7 @@ ESCAPE = 0x7D
 FLIP = 0x20
 CRC_BYTES = 4
 
+BITS_PER_BYTE = 10  # on the line, with the start and stop bits
 BASE_BAUD = 115_200
 BREAK_SECONDS = 150e-6
 """A line held low this long, as no character at BASE_BAUD is, returns the device to BASE_BAUD."""

@@ -1,16 +1,31 @@
-"""The command line. Each command imports what it uses when it runs."""
+"""The command line.
 
+Each command is a module with a one-line docstring, `add_arguments` and `run`. It imports what it
+needs inside `run`, so that `--help` and the other commands do not pay for that.
+"""
+
+import argparse
 import importlib
 import io
 import logging
 import os
 import sys
 import warnings
+from typing import Any, NoReturn
 
-from gausswire_hdl.spec.errors import GausswireError
-
+from ..errors import GausswireError
 from .output import printable
-from .parser import make_parser
+
+COMMANDS = (
+    *("demo", "train", "teach", "verify", "predict", "count", "segment"),
+    *("search", "index", "evaluate", "build", "flash", "export", "watch", "doctor"),
+)
+BAD_USAGE, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_USAGE, f"gausswire: {message}; see `{self.prog} --help`\n")
 
 
 class OneLine(logging.Formatter):
@@ -31,11 +46,37 @@ class Once(logging.Filter):
         return is_new
 
 
+def command_module(name: str) -> Any:
+    return importlib.import_module(f".{name}", __name__)
+
+
+def summary(name: str) -> str:
+    sentence = command_module(name).__doc__ or name
+    return sentence[0].lower() + sentence[1:].removesuffix(".")
+
+
+def parse(words: list[str]) -> tuple[Any, argparse.Namespace]:
+    """The command's module and its arguments. Exits for `--help` and for bad usage."""
+    if not words or words[0] not in COMMANDS:
+        description = "Learn colours as Gaussian-kernel SVMs, and run them exactly on FPGAs."
+        parser = Parser(prog="gausswire", description=description)
+        commands = parser.add_subparsers(required=True, metavar="COMMAND")
+        for name in COMMANDS:
+            commands.add_parser(name, help=summary(name))
+        parser.parse_args(words)
+        parser.error("the command must come first")
+    command = command_module(words[0])
+    parser = Parser(prog=f"gausswire {words[0]}", description=command.__doc__)
+    command.add_arguments(parser)
+    # Options may stand between a command's positionals, even when one of those is optional.
+    return command, parser.parse_intermixed_args(words[1:])
+
+
 def main(argv: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="surrogateescape" if os.name == "posix" else "replace")
-    arguments = make_parser().parse_args(argv)
+    command, arguments = parse(sys.argv[1:] if argv is None else argv)
 
     log = logging.getLogger("gausswire")
     handler = logging.StreamHandler()
@@ -44,15 +85,14 @@ def main(argv: list[str] | None = None) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        module = importlib.import_module(f".{arguments.module}", __name__)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module=r"PIL\.")  # we name bad files ourselves
-            status = getattr(module, arguments.command)(arguments)
+            status = command.run(arguments)
         sys.stdout.flush()
         return status or 0
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return BROKEN_PIPE
     except GausswireError as error:
         log.error("%s", error)
     except OSError as error:
@@ -60,7 +100,7 @@ def main(argv: list[str] | None = None) -> int:
     except MemoryError:
         log.error("there is not enough memory; use a smaller input")
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     finally:
         log.removeHandler(handler)
     return 1

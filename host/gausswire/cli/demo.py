@@ -1,22 +1,19 @@
-"""`demo`: the whole system, with no files and no board."""
+"""Train, then rank pictures on the simulated gateware; needs no files."""
 
 import logging
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
-import numpy as np
-from PIL import Image
-from sklearn.datasets import load_sample_image
-
-from ..devices import open_device
-from ..devices.device import Counts
-from ..progress import progress_bar
-from ..similarity import paper_score
-from ..training import Settings, train
-from ..verify import verify
 from .output import print_table
 
+if TYPE_CHECKING:
+    from ..arrays import Pixels
+
+log = logging.getLogger("gausswire")
+
+
 THUMBNAIL = (96, 64)
-VIEWS = {
+SAMPLE_PHOTOS = {
     "flower.jpg": {
         "flower": (0, 0, 640, 427),
         "flower, closer": (120, 50, 540, 380),
@@ -30,23 +27,42 @@ VIEWS = {
         "sky": (360, 0, 640, 180),
     },
 }
-log = logging.getLogger("gausswire")
+"""The two that come with scikit-learn, and some views of each."""
 
 
-def sample_library() -> dict[str, np.ndarray]:
-    return {
-        name: np.asarray(
-            Image.fromarray(np.asarray(load_sample_image(photo))).resize(THUMBNAIL, box=box)
-        ).reshape(-1, 3)
-        for photo, views in VIEWS.items()
-        for name, box in views.items()
-    }
+def add_arguments(command: ArgumentParser) -> None:
+    """It has none."""
 
 
-def demo(arguments: Namespace) -> int:
+def sample_photo(name: str) -> "Pixels":
+    import numpy as np
+    from sklearn.datasets import load_sample_image
+
+    return np.asarray(load_sample_image(name))
+
+
+def sample_library() -> "dict[str, Pixels]":
+    import numpy as np
+    from PIL import Image
+
+    library = {}
+    for name, views in SAMPLE_PHOTOS.items():
+        photo = Image.fromarray(sample_photo(name))
+        for view, box in views.items():
+            library[view] = np.asarray(photo.resize(THUMBNAIL, box=box)).reshape(-1, 3)
+    return library
+
+
+def run(arguments: Namespace) -> int:
+    from ..devices import open_device
+    from ..devices.device import Counts
+    from ..exact.verify import verify
+    from ..learn.training import Settings, train
+    from ..progress import progress_bar
+    from ..search.paper_measure import paper_score
+
     with open_device("sim") as board:
-        reference = np.asarray(load_sample_image("flower.jpg")).reshape(-1, 3)
-        model = train(lambda _: reference, 1, Settings())
+        model = train([sample_photo("flower.jpg").reshape(-1, 3)], Settings())
         print(
             f"Trained on scikit-learn's flower photo: {len(model.members)} one-class SVMs, "
             f"{model.constants.terms} support vectors."
@@ -65,7 +81,7 @@ def demo(arguments: Namespace) -> int:
                 accepted = model.decision_function(pixels) > 0
                 rejected = int((~accepted.any(axis=1)).sum())
                 equal = counts == Counts(len(pixels), accepted.sum(axis=0).tolist(), rejected)
-                rows.append((paper_score(counts, np.asarray(model.signature)), counts, equal, name))
+                rows.append((paper_score(counts, model.signature), counts, equal, name))
     rows.sort(key=lambda row: -row[0])
     print_table(
         ["score", *map(str, range(1, len(model.members) + 1)), "none", "float model", "picture"],

@@ -1,22 +1,15 @@
-"""`doctor`."""
+"""Check the tools, the ports and an attached board."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
-from gausswire_boards import tools
-from gausswire_boards.catalog import BOARDS
-from gausswire_boards.files import cache_folder
-from gausswire_boards.flash import find_programmer
-from gausswire_hdl.spec import records
-from gausswire_hdl.spec.errors import GausswireError
-from gausswire_sim.compiler import find_compiler
-
-from ..devices import open_device
-from ..devices.serial_driver import SerialDriver
-from ..devices.usb import advice_without_board, board_ports
-from ..model_file import load
-from ..self_test import known_answer_model, self_test
+from ..errors import GausswireError
 from .output import printable
+
+
+def add_arguments(command: ArgumentParser) -> None:
+    command.add_argument("--device", default="auto", help="auto (default), sim or a serial port")
+    command.add_argument("--model", help="test with this model, as a folded build needs")
 
 
 def report(verdict: str, subject: str, detail: object) -> None:
@@ -30,26 +23,39 @@ def check_optional(subject: str, check: Callable[[], object]) -> None:
         report("note", subject, error)
 
 
-def check_board(name: str, arguments: Namespace) -> None:
+def check_board(name: str, model_path: str | None) -> None:
+    from gausswire_hdl.spec import records
+
+    from ..devices import open_device
+    from ..devices.self_test import known_answer_constants, self_test
+    from ..model.model import load
+
     with open_device(name) as board:
-        if not isinstance(board, SerialDriver):
-            raise GausswireError("that is not a board; choose auto, sim or a serial port")
-        config, held = board.config, board.held_checksum
+        before = board.link_status()
+        config = before.config
         size = f"{config.comparators} comparators, {config.members} × {config.terms} terms"
-        report("ok", name, f"{size}, {config.number}, at {board.port.baudrate:,} baud")
-        if config.folded and not arguments.model:
+        report("ok", name, f"{size}, {config.number}, at {before.baud:,} baud")
+        if config.folded and not model_path:
             raise GausswireError("its model is folded in; name that model with --model to test it")
-        model = load(arguments.model) if arguments.model else known_answer_model(config)
-        samples, rate = self_test(board, model)
+        constants = load(model_path).constants if model_path else known_answer_constants(config)
+        samples, rate = self_test(board, constants)
         report("ok", "known answers", f"{samples:,} masks and their counters are right")
-        resent = f"{board.link.retries} requests sent again"
+        resent = f"{board.link_status().requests_resent} requests sent again"
         report("ok", "link", f"{rate:,.0f} samples a second, {resent}")
-        if held not in (None, records.checksum(model.constants)):
+        if before.model_checksum not in (None, records.checksum(constants)):
             report("note", "model", "the test replaced it; power-cycle the board to restore it")
 
 
-def doctor(arguments: Namespace) -> int:
+def run(arguments: Namespace) -> int:
     """Fails if a board that is attached or named fails. Tools that are missing are only noted."""
+    from gausswire_boards import tools
+    from gausswire_boards.catalog import BOARDS
+    from gausswire_boards.flash import find_programmer
+    from gausswire_hdl.files import cache_folder
+    from gausswire_sim.compiler import find_compiler
+
+    from ..devices.serial.usb import advice_without_board, board_ports
+
     check_optional("cache", lambda: cache_folder(""))
     check_optional("FPGA tools", tools.require_tools)
     check_optional("C++ compiler", lambda: " ".join(find_compiler()))
@@ -63,7 +69,7 @@ def doctor(arguments: Namespace) -> int:
     failed = False
     for name in names:
         try:
-            check_board(name, arguments)
+            check_board(name, arguments.model)
         except GausswireError as error:
             report("FAIL", name, error)
             if name in ports and ports[name].setup_note:

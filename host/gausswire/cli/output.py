@@ -1,6 +1,6 @@
 """Results on standard output."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 
 def printable(text: object) -> str:
@@ -24,3 +24,7 @@ def print_table(
         cells = [cell.rjust(width) for cell, width in zip(line, widths, strict=True)]
         cells[text_column] = line[text_column].ljust(widths[text_column])
         print("  ".join(cells).rstrip())
+
+
+def print_rate(report: Mapping[str, object]) -> None:
+    print(f"core: {report['worst_case_mpx_per_s']:.4g} million samples a second, for any content")

@@ -11,18 +11,19 @@ from numpy.typing import NDArray
 
 from gausswire_hdl.spec.constants import Constants, Masks, mask_type
 
-from ..cube import colour_table
-from ..kernels import integer_sums, look_up_colours, tally_colours
-from ..model import Model
+from ..arrays import Samples
+from ..exact.cube import colour_table
+from ..exact.kernels import integer_masks, look_up_colours, tally_colours
 from ..parallel import ordered_map, spans
-from ..transform import Samples
 from .device import Counts, Device
 
 Result = TypeVar("Result")
 
 TABLE_MEMBERS = 8
 TABLE_BREAK_EVEN = 150_000
-SPAN = 1 << 20
+"""The pixels that take as long to compute as the table takes to build."""
+PIXELS_A_JOB = 1 << 20
+KERNELS_A_JOB = 1 << 22
 BITS_OF_MASK = np.arange(256)[:, None] >> np.arange(TABLE_MEMBERS) & 1
 
 
@@ -54,13 +55,13 @@ class CpuEngine(Device):
         # Another engine costs nothing, and other threads can go on using this one.
         yield CpuEngine(self.threads)
 
-    def _load(self, model: Model) -> None:
+    def _load(self, constants: Constants) -> None:
         self._samples_seen, self._built = 0, []
 
     def _tables(self, samples: Samples) -> list[NDArray[np.uint8]]:
         with self._lock:
             self._samples_seen += len(samples)
-            if self.model.number.is_rgb and self._samples_seen > TABLE_BREAK_EVEN:
+            if self.model.constants.number.is_rgb and self._samples_seen > TABLE_BREAK_EVEN:
                 self._built = self._built or colour_tables(self.model.constants)
             return self._built
 
@@ -78,26 +79,23 @@ class CpuEngine(Device):
                 masks[span] |= part.astype(masks.dtype, copy=False) << TABLE_MEMBERS * index
 
         def compute(span: slice) -> None:
-            part = samples[span].astype(np.int32)
-            for index, member in enumerate(constants.members):
-                accepted = integer_sums(member, part, constants.number) > member.threshold
-                masks[span] |= accepted.astype(masks.dtype) << index
+            masks[span] = integer_masks(constants, samples[span])
 
         if tables:
-            self._each_span(look_up, len(samples), SPAN)
+            self._each_span(look_up, len(samples), PIXELS_A_JOB)
         else:
-            self._each_span(compute, len(samples), 4 * SPAN // constants.terms)
+            self._each_span(compute, len(samples), KERNELS_A_JOB // constants.terms)
         return masks
 
     def _label(self, samples: Samples) -> Masks:
         return self._masks(samples, self._tables(samples))
 
     def _count(self, samples: Samples) -> Counts:
-        tables, members = self._tables(samples), len(self.model.members)
+        tables, members = self._tables(samples), len(self.model.constants.members)
         if len(tables) != 1:
             return Counts.from_masks(self._masks(samples, tables), members)
         tallies = self._each_span(
-            lambda span: tally_colours(octets(samples[span]), tables[0]), len(samples), SPAN
+            lambda span: tally_colours(octets(samples[span]), tables[0]), len(samples), PIXELS_A_JOB
         )
         tally = sum(tallies, np.zeros(256, np.int64))
         return Counts(len(samples), (tally @ BITS_OF_MASK)[:members].tolist(), int(tally[0]))

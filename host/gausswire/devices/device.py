@@ -4,16 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gausswire_hdl.spec.constants import Masks
+from gausswire_hdl.spec.config import CoreConfig
+from gausswire_hdl.spec.constants import Constants, Masks
 from gausswire_hdl.spec.errors import GausswireError
+from gausswire_hdl.spec.protocol import Reply
 
-from ..model import Model, as_model
-from ..transform import Samples
+from ..arrays import Samples
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,45 @@ class Counts:
         return cls(masks.size, accepted, masks.size - int(np.count_nonzero(masks)))
 
 
+class Loadable(Protocol):
+    """What a device needs of a `Model`."""
+
+    @property
+    def constants(self) -> Constants: ...
+    def encode(self, samples: Any) -> Samples: ...
+
+
+def model_of(source: Any) -> Any:
+    """The model itself, or that of a fitted `ColorEnsemble`."""
+    model = getattr(source, "model_", source)
+    if not (hasattr(model, "constants") and hasattr(model, "encode")):
+        raise GausswireError(
+            f"a model or a fitted ColorEnsemble is needed, not {type(source).__name__}; "
+            "use gausswire.load(path) for a file, or gausswire.convert for another estimator"
+        )
+    return model
+
+
+class LinkStatus(NamedTuple):
+    config: CoreConfig
+    baud: int
+    model_checksum: int | None
+    """Of the model that the board holds, if it holds one."""
+    requests_resent: int
+    seconds: float
+    """The link's clock, which for a virtual board is simulated time."""
+
+
+class CameraFeed(Protocol):
+    def next_report(self) -> Reply:
+        """Waits for the next frame to end."""
+        ...
+
+    def snapshot_rows(self) -> list[bytes]:
+        """A small copy of the next good frame, in RGB565."""
+        ...
+
+
 class Device(ABC):
     """Gives the integer model's answer. Safe to share among threads once a model is loaded.
 
@@ -40,22 +80,22 @@ class Device(ABC):
     """
 
     def __init__(self) -> None:
-        self._model: Model | None = None
+        self._model: Loadable | None = None
         self.progress: Callable[[int], object] = lambda samples: None
         """Told of samples as a slow device finishes them."""
 
     @property
-    def model(self) -> Model:
+    def model(self) -> Loadable:
         if self._model is None:
             raise GausswireError("the device has no model; call its load(model) first")
         return self._model
 
     def load(self, model: Any) -> None:
         """Take a `Model`, or a fitted estimator that has one."""
-        model = as_model(model)
+        model = model_of(model)
         if model is not self._model:
             self._model = None
-            self._load(model)
+            self._load(model.constants)
             self._model = model
 
     def count(self, samples: ArrayLike) -> Counts:
@@ -65,6 +105,15 @@ class Device(ABC):
     def label(self, samples: ArrayLike) -> Masks:
         """A mask for each sample, with bit i set if member i accepts it."""
         return self._label(self.model.encode(samples)).reshape(np.shape(samples)[:-1])
+
+    def link_status(self) -> LinkStatus:
+        raise GausswireError("that is not a board; choose auto, sim or a serial port")
+
+    def camera_feed(self) -> CameraFeed:
+        raise GausswireError(
+            "this device is not a camera build; make one with `gausswire build MODEL "
+            "--board icebreaker --camera ov7670`, or try --device sim"
+        )
 
     @contextmanager
     def borrowed(self) -> Iterator["Device"]:
@@ -86,10 +135,10 @@ class Device(ABC):
         self.close()
 
     @abstractmethod
-    def _load(self, model: Model) -> None: ...
+    def _load(self, constants: Constants) -> None: ...
 
     @abstractmethod
     def _label(self, samples: Samples) -> Masks: ...
 
     def _count(self, samples: Samples) -> Counts:
-        return Counts.from_masks(self._label(samples), len(self.model.members))
+        return Counts.from_masks(self._label(samples), len(self.model.constants.members))

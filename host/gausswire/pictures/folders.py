@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
+from gausswire_hdl.files import FilePath
 from gausswire_hdl.spec.errors import GausswireError
 
 from ..parallel import ordered_map
 from .formats import SUFFIXES
-from .picture import FilePath, Picture, UnreadablePicture
+from .picture import Picture, UnreadablePicture
 from .reading import read_picture
 
 Result = TypeVar("Result")
@@ -95,3 +96,10 @@ def map_pictures(
             return path, error.with_traceback(None)
 
     return ordered_map(attempt, paths)
+
+
+def expand_folders(names: Iterable[str]) -> list[str]:
+    """The names, with each folder replaced by its pictures."""
+    return [
+        path for name in names for path in (list_pictures(name) if Path(name).is_dir() else [name])
+    ]

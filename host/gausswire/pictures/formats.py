@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from .picture import FilePath
+from gausswire_hdl.files import FilePath
 
 SIGNATURE_BYTES = 64
 SIGNATURES = {

@@ -38,6 +38,13 @@ class Mask(NamedTuple):
     wanted: Chosen
     unwanted: Chosen
 
+    def scores(self, accepted: Chosen) -> dict[str, float]:
+        """How well these pixels match it. A score of nothing is 0."""
+        hits, extra = (np.count_nonzero(accepted & part) for part in self)
+        total = np.count_nonzero(self.wanted)
+        divisors = {"precision": hits + extra, "recall": total, "IoU": total + extra}
+        return {name: float(hits / max(divisor, 1)) for name, divisor in divisors.items()}
+
 
 def two_labels(chosen: Chosen) -> LabelMap:
     count = int(np.count_nonzero(chosen))

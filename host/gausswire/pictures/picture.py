@@ -1,6 +1,5 @@
 """A picture in memory, and the ways that reading one can fail."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +8,6 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gausswire_hdl.spec.errors import GausswireError
-
-FilePath = str | os.PathLike[str]
 
 MAX_PIXELS = 250_000_000
 UPRIGHT = 1
@@ -67,6 +64,9 @@ class Picture:
     @property
     def size(self) -> tuple[int, int]:
         return self.rgb.shape[1], self.rgb.shape[0]
+
+    def zero_where_transparent(self, masks: NDArray) -> NDArray:
+        return masks if self.visible is None else masks * self.visible
 
     @property
     def pixels(self) -> NDArray[np.uint8]:

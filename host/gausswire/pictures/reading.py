@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from gausswire_hdl.files import FilePath
+
 from ..parallel import spans
 from . import decoders, formats, srgb
-from .picture import FilePath, Frame, Picture, Refusal, UnreadablePicture
+from .picture import Frame, Picture, Refusal, UnreadablePicture
 
 BAND_PIXELS = 1 << 21
 log = logging.getLogger("gausswire")

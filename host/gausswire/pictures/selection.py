@@ -1,5 +1,7 @@
 """The part of a picture that a user means: all of it, a region or a mask."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +9,12 @@ import numpy as np
 
 from gausswire_hdl.spec.errors import GausswireError
 
-from .folders import list_pictures
+from ..arrays import Pixels
+from .folders import expand_folders, list_pictures, map_pictures, warn_skipped
 from .labels import LabelChoice
 from .masks import read_mask
-from .picture import Picture
+from .picture import Picture, UnreadablePicture
+from .reading import read_picture
 
 Region = tuple[int, int, int, int]
 """x, y, width and height."""
@@ -61,3 +65,47 @@ def masks_for(references: list[str], mask: str | None) -> list[str | None]:
                 f"{mask} holds {len(found)} masks for {reference}; give it one, such as {stem}.png"
             )
     return [by_stem[Path(reference).stem][0] for reference in references]
+
+
+class References(Sequence[Pixels]):
+    """Each reference's chosen pixels, read when they are asked for, so that one is in memory.
+
+    A picture that was found in a folder is skipped if it cannot be read, or has nothing marked.
+    """
+
+    def __init__(
+        self, names: list[str], region: Region | None, mask: str | None, choice: LabelChoice
+    ) -> None:
+        self._region, self._choice = region, choice
+        paths = expand_folders(names)
+        unreadable = set()
+        for path, outcome in map_pictures(bool, [path for path in paths if path not in names]):
+            if isinstance(outcome, UnreadablePicture):
+                warn_skipped(path, outcome.reason)
+                unreadable.add(path)
+        paths = [path for path in paths if path not in unreadable]
+        self._pixels = lru_cache(maxsize=1)(self._read)
+        self._pairs = [
+            (path, its_mask)
+            for path, its_mask in zip(paths, masks_for(paths, mask), strict=True)
+            if path in names or not its_mask or self._has_marked_pixels(path, its_mask)
+        ]
+        if not self._pairs:
+            raise GausswireError("none of the references can be used; name other pictures")
+
+    def _read(self, path: str, mask: str | None) -> Pixels:
+        return select(read_picture(path), self._region, mask, self._choice).pixels
+
+    def _has_marked_pixels(self, path: str, mask: str) -> bool:
+        try:
+            self._pixels(path, mask)
+        except EmptySelection:
+            warn_skipped(path, "its mask marks nothing that is wanted")
+            return False
+        return True
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._pixels(*self._pairs[index])

@@ -1,11 +1,13 @@
 """Indexing on a Dask cluster whose workers see the folder at the same path."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from gausswire_hdl.spec.errors import GausswireError
+
+from ..parallel import JOBS_A_THREAD, in_order
 
 CONNECT_SECONDS = 10
 
@@ -30,14 +32,9 @@ def map_on_cluster(
                 f"the cluster at {address} needs workers that all see {folder}; "
                 "mount it there at that path, and start them with `dask worker`"
             )
-        ahead, running = 4 * sum(client.nthreads().values()), deque()
+        ahead = JOBS_A_THREAD * sum(client.nthreads().values())
         try:
-            for item in items:
-                running.append(client.submit(work, item, pure=False))
-                if len(running) > ahead:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+            yield from in_order(partial(client.submit, work, pure=False), items, ahead)
         except Exception as error:  # whatever a worker raises comes back as itself
             raise GausswireError(
                 f"a Dask worker failed ({error!r}); install this version of gausswire on each"

@@ -12,8 +12,8 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter
 
+from ..arrays import Floats
 from ..jit import kernel
-from ..model import Floats
 from ..pictures.picture import Picture
 from .sketch import CELL_CENTRES, CELLS, HIDDEN
 from .summary import PALETTE, SIDE

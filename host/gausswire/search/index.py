@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gausswire_boards.files import cache_folder
+from gausswire_hdl.files import FilePath, cache_folder
 from gausswire_hdl.spec.errors import GausswireError
 
 from .origin import Origin
@@ -62,7 +62,7 @@ class Entry(NamedTuple):
     problem: str | None = None
 
 
-def index_path(folder: str | os.PathLike[str]) -> Path:
+def index_path(folder: FilePath) -> Path:
     name = hashlib.sha256(os.fsencode(os.path.realpath(folder))).hexdigest()[:32]
     return cache_folder("indexes") / f"{name}.sqlite"
 

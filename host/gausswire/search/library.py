@@ -9,8 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
+from gausswire_hdl.files import FilePath
 from gausswire_hdl.spec.errors import GausswireError
 
 from ..devices import Device, open_device
@@ -19,11 +18,11 @@ from ..pictures.labels import LabelChoice
 from ..pictures.picture import UnreadablePicture
 from ..pictures.selection import Region
 from ..progress import progress_bar
-from ..similarity import paper_score
 from . import indexing
 from .index import Index, index_path
+from .paper_measure import paper_score
 from .query import DEFAULT_TOLERANCE, Query, make_query, palette_model
-from .ranking import Catalogue, Stages, rank
+from .ranking import Catalogue, rank
 
 MEASURES = ("default", "paper")
 ALWAYS_UPDATED = 20_000
@@ -48,7 +47,7 @@ class Library:
 
     def __init__(
         self,
-        folder: str | os.PathLike[str],
+        folder: FilePath,
         device: str | Device = "cpu",
         *,
         refresh: bool = True,
@@ -60,7 +59,6 @@ class Library:
         self.device = open_device(device) if isinstance(device, str) else device
         self._owns_device = isinstance(device, str)
         self.refresh, self.dask, self.progress = refresh, dask, progress
-        self.stages = Stages()
         self._lock = threading.RLock()
         self._size = 0
         self._times = indexing.FolderTimes()
@@ -150,7 +148,7 @@ class Library:
                 if isinstance(counts, UnreadablePicture):
                     warn_skipped(path, counts.reason)
                 else:
-                    yield path, paper_score(counts, np.asarray(query.model.signature))
+                    yield path, paper_score(counts, query.model.signature)
 
     def _from_index(self, query: Query, device: Device, top: int) -> list[Hit]:
         if self.refresh and (self._size <= ALWAYS_UPDATED or self._times.may_have_changed()):
@@ -165,7 +163,7 @@ class Library:
             if not len(keys):
                 return []
             catalogue = Catalogue(summaries, lambda rows: index.miniatures(keys[rows]))
-            rows, scores = rank(query, catalogue, device, top, self.stages)
+            rows, scores = rank(query, catalogue, device, top)
             names = index.paths(keys[rows])
         folder = self.folder
         return [

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..model import Floats
+from ..arrays import Floats
 
 NEIGHBOURS = 10
 MIN_PICTURES = 3 * NEIGHBOURS

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..devices import Device
-from ..painting import member_colours, paint
 from ..parallel import ordered_map
+from ..pictures.drawing import dim_rejected
 from ..pictures.picture import Picture, UnreadablePicture
 from ..pictures.reading import read_picture
 from .library import Hit
@@ -56,13 +56,13 @@ def results_page(title: str, query: Query, hits: Sequence[Hit], device: Device) 
         masks = device.label(small.rgb)
         accepted = masks != 0 if small.visible is None else masks[small.visible] != 0
         pair = image_tag(small.rgb, small.visible, "the picture")
-        pair += image_tag(paint(small.rgb, masks, model), small.visible, "its accepted pixels")
+        pair += image_tag(dim_rejected(small.rgb, masks), small.visible, "its accepted pixels")
         return f"<li><div>{pair}</div><p>{caption} <i>{accepted.mean():.0%} accepted</i></p></li>"
 
-    colours = [f"#{bytes(colour).hex()}" for colour in member_colours(model)]
+    colours = [f"#{bytes(colour).hex()}" for colour in model.member_colours]
     members = (
         f'<li><span style="background:{colour}"></span><code>{colour}</code> {share:.1%}</li>'
-        for colour, share in zip(colours, np.asarray(model.signature), strict=True)
+        for colour, share in zip(colours, model.signature, strict=True)
     )
     reference = preview(query.picture) if query.picture else None
     template = resources.files("gausswire.search").joinpath("page.html").read_text("utf-8")

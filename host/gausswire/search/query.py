@@ -8,22 +8,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gausswire_hdl.files import FilePath
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import STANDARD
 
-from ..model import MAX_MEMBERS, Member, Model, gamma_of, nearest_shift
-from ..model_file import load
+from ..arrays import Pixels
+from ..exact.member import Member, gamma_of, nearest_shift
+from ..exact.quantise import snap
+from ..model.file import MAX_MEMBERS
+from ..model.model import Model, load
+from ..model.origin import Origin
 from ..pictures.labels import LabelChoice, parse_colour
 from ..pictures.picture import Picture
 from ..pictures.reading import read_picture
 from ..pictures.selection import Region, select
-from ..quantise import snap
 from .sketch import shrink, working_copy
 from .summary import PALETTE, SIDE, palette_codes
-
-Pixels = NDArray[np.uint8]
 
 SCENE_MEMBERS, OBJECT_MEMBERS = 8, 16
 OBJECT_PIXELS = 2000
@@ -39,15 +40,15 @@ class Query:
     """The reference, or its chosen part."""
     scene: Picture | None = None
     """The working copy of a whole reference. Without one, the colours are sought anywhere."""
-    thing: Pixels | None = None
+    object_pixels: Pixels | None = None
     """The pixels of a region or a mask, at about the scale of a miniature."""
 
 
 def learn(pixels: Pixels, members: int, *, tight: bool = False) -> Model:
-    from .. import training
+    from ..learn import training
 
     fit = training.TIGHT if tight else training.GENEROUS
-    return training.train(lambda _: pixels, 1, training.Settings(members, fit=fit))
+    return training.train([pixels], training.Settings(members, fit=fit))
 
 
 def palette_model(colours: Sequence[str], tolerance: float = DEFAULT_TOLERANCE) -> Model:
@@ -65,10 +66,10 @@ def palette_model(colours: Sequence[str], tolerance: float = DEFAULT_TOLERANCE) 
         members.append(
             snap(Member(np.array([colour], np.float64), np.ones(1), gamma, rho), STANDARD).member
         )
-    return Model(tuple(members), signature=np.full(len(members), 1 / len(members)))
+    return Model(tuple(members), origin=Origin(np.full(len(members), 1 / len(members))))
 
 
-def is_model_file(path: str | os.PathLike[str]) -> bool:
+def is_model_file(path: FilePath) -> bool:
     try:
         with Path(path).open("rb") as file:
             return file.read(64).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
@@ -99,8 +100,7 @@ def make_query(
     if isinstance(model := getattr(model, "model_", model), Model):
         if not is_whole:
             raise GausswireError("a region or a mask needs a picture as the reference, not a model")
-        if model.signature is None or model.transform:
-            raise GausswireError("the model has no signature; search with a trained or taught one")
+        _ = model.signature  # a model without one is refused here, before any indexing
         return Query(model)
 
     if is_path:
@@ -116,5 +116,7 @@ def make_query(
     picture = trimmed(picture)
     scale = min(1, math.sqrt(OBJECT_PIXELS / len(picture.pixels)))
     small = shrink(picture, *(math.ceil(side * scale) for side in picture.size))
-    thing = PALETTE[palette_codes(small.pixels)]
-    return Query(learn(thing, OBJECT_MEMBERS, tight=True), picture, thing=thing)
+    object_pixels = PALETTE[palette_codes(small.pixels)]
+    return Query(
+        learn(object_pixels, OBJECT_MEMBERS, tight=True), picture, object_pixels=object_pixels
+    )

@@ -1,14 +1,13 @@
 """The default search: a first stage, the ensemble, then copies and neighbours."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import Floats
 from ..devices import Device
-from ..model import Floats
 from . import copies, first_stage, neighbours, scoring
 from .first_stage import Summaries, lowest
 from .query import Query
@@ -18,27 +17,18 @@ from .windows import window_scores
 
 Rows = NDArray[np.intp]
 
+SCENE_CANDIDATES, OBJECT_CANDIDATES = 500, 2000
 ENSEMBLE_WEIGHT = 0.05
 """The ensemble's distances are about four times the summaries', so this is a fifth of their say."""
 COLOUR_ONLY_SHARE = 0.2
 """The part of the short list that is chosen by colour alone, to hold noisy copies."""
 GAINS = (1.0, 0.93, 1.07)
-RELIT = 300
+RELIT_CANDIDATES = 300
 """How many of the best objects are tried in dimmer and brighter light too."""
 SCORE_SCALE = 0.15
 COPY_SCORE = 0.95
-
-
-@dataclass(frozen=True)
-class Stages:
-    """The benchmarks switch these off one at a time."""
-
-    scene_candidates: int = 500
-    object_candidates: int = 2000
-    summary: bool = True
-    ensemble: bool = True
-    copies: bool = True
-    neighbours: bool = True
+LEAST_MISFIT = 1e-3
+"""Keeps the best overlay behind a picture whose sketch is the query's own."""
 
 
 class Ranking(NamedTuple):
@@ -59,29 +49,28 @@ def with_tail(head: Ranking, order: Rows, scores: NDArray[np.floating]) -> Ranki
     )
 
 
-def rank_scenes(
-    query: Query, catalogue: Catalogue, device: Device, top: int, stages: Stages
-) -> Ranking:
+def combined_distances(by_summary: Floats, by_ensemble: Floats) -> Floats:
+    return by_summary + ENSEMBLE_WEIGHT * by_ensemble
+
+
+def rank_scenes(query: Query, catalogue: Catalogue, device: Device, top: int) -> Ranking:
     assert query.scene and query.picture
     own = sketch(query.scene)
     by_colour, overall = first_stage.distances(
         catalogue.summaries, np.frombuffer(own.summary, np.uint8)
     )
-    order = lowest(overall, max(top, stages.scene_candidates))
-    extra = lowest(by_colour, round(COLOUR_ONLY_SHARE * stages.scene_candidates))
-    rows = np.union1d(order[: stages.scene_candidates], extra)
+    order = lowest(overall, max(top, SCENE_CANDIDATES))
+    extra = lowest(by_colour, round(COLOUR_ONLY_SHARE * SCENE_CANDIDATES))
+    rows = np.union1d(order[:SCENE_CANDIDATES], extra)
     miniatures = catalogue.miniatures(rows)
 
-    distances = overall[rows].astype(np.float64) * stages.summary
-    if stages.ensemble:
-        device.load(query.model)
-        reference = np.frombuffer(own.miniature, MINIATURE)
-        distances += ENSEMBLE_WEIGHT * scoring.scene_distances(device, reference, miniatures)
+    device.load(query.model)
+    reference = np.frombuffer(own.miniature, MINIATURE)
+    by_ensemble = scoring.scene_distances(device, reference, miniatures)
+    distances = combined_distances(overall[rows].astype(np.float64), by_ensemble)
 
-    misfits = np.full(len(rows), np.inf)
-    if stages.copies:
-        width, height = query.picture.size
-        misfits = 1e-3 + copies.misfits(query.scene, width / height, miniatures)
+    width, height = query.picture.size
+    misfits = LEAST_MISFIT + copies.misfits(query.scene, width / height, miniatures)
     for place in np.flatnonzero(overall[rows] == 0):
         if miniatures[place].tobytes() == own.miniature:
             misfits[place] = 0
@@ -89,11 +78,8 @@ def rank_scenes(
     (found,), (others,) = np.nonzero(is_copy), np.nonzero(~is_copy)
     found = found[np.argsort(misfits[found], kind="stable")]
 
-    relevance = -distances[others]
-    if stages.neighbours:
-        relevance = neighbours.diffuse(
-            as_vectors(catalogue.summaries[rows[others]]), distances[others]
-        )
+    vectors = as_vectors(catalogue.summaries[rows[others]])
+    relevance = neighbours.diffuse(vectors, distances[others])
     # Neighbours decide the order; the scores keep the scale of plain likeness.
     likeness = COPY_SCORE * np.exp(-np.sort(distances[others]) / SCORE_SCALE)
     head = Ranking(
@@ -112,31 +98,27 @@ def colour_shares(masks: scoring.PaletteMasks, signature: Floats) -> Floats:
     return shares / max(shares.sum(), 1e-9)
 
 
-def rank_objects(
-    query: Query, catalogue: Catalogue, device: Device, top: int, stages: Stages
-) -> Ranking:
+def rank_objects(query: Query, catalogue: Catalogue, device: Device, top: int) -> Ranking:
     device.load(query.model)
-    signature, count = np.asarray(query.model.signature), len(catalogue.summaries)
+    signature, count = query.model.signature, len(catalogue.summaries)
     order, presence = np.arange(count), np.zeros(count)
-    if count > stages.object_candidates:
+    if count > OBJECT_CANDIDATES:
         shares = colour_shares(scoring.label_palette(device, np.ones(HIDDEN, bool)), signature)
         presence = first_stage.presence(catalogue.summaries, shares)
-        order = lowest(-presence, max(top, stages.object_candidates))
-    rows = np.sort(order[: stages.object_candidates])
+        order = lowest(-presence, max(top, OBJECT_CANDIDATES))
+    rows = np.sort(order[:OBJECT_CANDIDATES])
     miniatures = catalogue.miniatures(rows)
     scores, chosen = np.zeros(len(rows)), np.arange(len(rows))
-    for gain in GAINS if query.thing is not None else GAINS[:1]:
+    for gain in GAINS if query.object_pixels is not None else GAINS[:1]:
         part = miniatures[chosen]
         masks = scoring.label_palette(device, scoring.codes_in(part), gain)
-        found = window_scores(masks, signature, part, query.thing, gain)
+        found = window_scores(masks, signature, part, query.object_pixels, gain)
         scores[chosen] = np.maximum(scores[chosen], found)
-        chosen = lowest(-scores, RELIT)
+        chosen = lowest(-scores, RELIT_CANDIDATES)
     best_first = np.argsort(-scores, kind="stable")
     return with_tail(Ranking(rows[best_first], scores[best_first]), order, presence)
 
 
-def rank(query: Query, catalogue: Catalogue, device: Device, top: int, stages: Stages) -> Ranking:
-    rows, scores = (rank_scenes if query.scene else rank_objects)(
-        query, catalogue, device, top, stages
-    )
+def rank(query: Query, catalogue: Catalogue, device: Device, top: int) -> Ranking:
+    rows, scores = (rank_scenes if query.scene else rank_objects)(query, catalogue, device, top)
     return Ranking(rows[:top], scores[:top])

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import Floats
 from ..devices import Device
 from ..jit import kernel
-from ..model import Floats
 from .sketch import CELLS, HIDDEN
 from .summary import PALETTE, TEXTURES, palette_codes
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gausswire_boards.files import cache_folder
+from gausswire_hdl.files import cache_folder
 from gausswire_hdl.spec.errors import GausswireError
 
 from .index import Index

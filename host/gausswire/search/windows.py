@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ..arrays import Floats
 from ..jit import kernel
-from ..model import Floats
 from ..parallel import ordered_map, spans
 from .scoring import PaletteMasks, brightened
 from .sketch import CELLS, HIDDEN

@@ -24,8 +24,8 @@ class Features(NamedTuple):
 
     size: int
     names: Sequence[str] | None = None
-    may_be_colours: bool = False
-    """Three 8-bit channels, in an order that the model did not record."""
+    are_octets: bool = False
+    """Whether they are three whole numbers from 0 to 255, as colours are."""
 
 
 def channel_of(name: str) -> str | None:
@@ -92,7 +92,7 @@ def unnamed_places(
         if not (place == 0 and name in INDEX_NAMES) and not is_label(place, names, rows)
     ]
     chosen = [header[place] for place in places]
-    if features.may_be_colours and rgb_places(chosen) not in (None, [0, 1, 2]):
+    if features.are_octets and rgb_places(chosen) not in (None, [0, 1, 2]):
         raise GausswireError(
             f"its columns are {', '.join(chosen)}, and the model was fitted without column names; "
             "give them in the order that it was fitted on, with --columns"

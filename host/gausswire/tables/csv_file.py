@@ -17,7 +17,7 @@ import pyarrow.csv
 
 from gausswire_hdl.spec.errors import GausswireError
 
-from ..transform import Floats
+from ..arrays import Floats
 from .columns import Features, choose_columns
 from .layout import COMMENT, Row, find_layout, split_rows
 

@@ -1,0 +1,59 @@
+"""Classes as a function of the mask. It adds no arithmetic, so it is as exact as the mask is."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .constants import Masks
+
+NO_CLASS = -1
+
+
+class Votes(NamedTuple):
+    """The classes that a member votes for, by their places in the list of names."""
+
+    on_accept: int
+    on_reject: int = NO_CLASS
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Most votes wins, a tie goes to the earlier class, and no vote is no class."""
+
+    names: tuple[Any, ...]
+    votes: tuple[Votes, ...]
+    """One for each member."""
+    no_class_name: Any = -1
+
+    @classmethod
+    def any_member(cls, members: int, name: Any = 1, otherwise: Any = -1) -> "Classes":
+        """One class, of whatever any member accepts."""
+        return cls((name,), (Votes(0),) * members, otherwise)
+
+    @classmethod
+    def either(cls, rejected: Any, accepted: Any) -> "Classes":
+        """Two classes, which one member tells apart."""
+        return cls((rejected, accepted), (Votes(1, 0),), rejected)
+
+    def _count_votes(self, masks: NDArray[np.integer]) -> NDArray[np.int8]:
+        # The extra column takes the votes for `NO_CLASS`.
+        tallies = np.zeros((len(masks), len(self.names) + 1), np.uint8)
+        for member, votes in enumerate(self.votes):
+            voted = np.where(masks >> member & 1, votes.on_accept, votes.on_reject)
+            tallies[np.arange(len(masks)), voted] += 1
+        tallies = tallies[:, :-1]
+        return np.where(tallies.any(axis=1), tallies.argmax(axis=1), NO_CLASS).astype(np.int8)
+
+    def of(self, masks: Masks) -> NDArray[np.int8]:
+        """Each mask's class, as its place in `names` or `NO_CLASS`."""
+        if masks.dtype == np.uint8:
+            return self._count_votes(np.arange(256))[masks]
+        distinct, places = np.unique(masks.ravel(), return_inverse=True)
+        return self._count_votes(distinct)[places].reshape(masks.shape)
+
+    @property
+    def labels(self) -> NDArray[Any]:
+        """The names, as an array that the result of `of` can index."""
+        return np.array([*self.names, self.no_class_name])

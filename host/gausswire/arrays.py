@@ -1,0 +1,12 @@
+"""Names for the kinds of array that pass between the subpackages."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Pixels = NDArray[np.uint8]
+"""Red, green and blue in the last axis."""
+Samples = NDArray[Any]
+"""What a device is given: N × features whole numbers."""

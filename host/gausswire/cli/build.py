@@ -1,0 +1,58 @@
+"""Make a bitstream."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..errors import GausswireError
+from . import options
+from .output import print_json, print_rate, print_table, printable
+
+
+def add_arguments(command: ArgumentParser) -> None:
+    from gausswire_boards.catalog import BOARDS
+
+    command.add_argument("model", nargs="?", metavar="MODEL", help="the power-on model")
+    command.add_argument("--board", required=True, choices=BOARDS)
+    options.add_rate(command)
+    command.add_argument("--camera", choices=("ov7670",), help="count this sensor's frames")
+    for name, meaning in (("share", "accepted share (default: 0.1)"), ("match", "paper's measure")):
+        command.add_argument(
+            f"--min-{name}",
+            type=float,
+            metavar="0..1",
+            help=f"drive the camera's pin from this {meaning}",
+        )
+    options.add_output(command, "DIR", "the folder to write")
+    options.add_json(command)
+
+
+def run(arguments: Namespace) -> None:
+    from gausswire_boards import plan
+    from gausswire_boards.build import build
+    from gausswire_boards.catalog import find_board
+    from gausswire_hdl.spec.camera import CameraSettings
+
+    from ..model.model import load
+
+    board = find_board(arguments.board)
+    constants = load(arguments.model).constants if arguments.model else None
+    thresholds = [arguments.min_share, arguments.min_match]
+    has_thresholds = thresholds != [None, None]
+    if has_thresholds and not arguments.camera:
+        raise GausswireError("--min-share and --min-match set a camera's pin; add --camera ov7670")
+    if arguments.min_match and constants and not any(constants.weights):
+        raise GausswireError("the model has no signature to match; use --min-share")
+    camera = CameraSettings(*thresholds if has_thresholds else ()) if arguments.camera else None
+    config = (plan.plan_camera if camera else plan.plan_build)(board, constants, arguments.rate)
+    report = build(board, config, constants, Path(arguments.output), camera)
+    if arguments.json:
+        print_json(report)
+        return
+    print_table(
+        ["resource", "used", "of"],
+        ([name, use["used"], use["available"]] for name, use in report["resources"].items()),
+        text_column=0,
+    )
+    print(f"clock: {report['clock_mhz']:g} MHz, met with an Fmax of {report['fmax_mhz']:g} MHz")
+    print_rate(report)
+    print(f"bitstream: {printable(report['bitstream'])}")

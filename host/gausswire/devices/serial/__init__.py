@@ -1,0 +1,1 @@
+"""A board, real or simulated, at the far end of a serial port."""

@@ -1,0 +1,1 @@
+"""From pixels, marks and other people's estimators to models."""

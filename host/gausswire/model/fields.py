@@ -1,0 +1,147 @@
+"""A model's parts to and from its file's fields, with the checks that a schema cannot make."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from gausswire_hdl.spec.classes import Classes
+from gausswire_hdl.spec.constants import Constants
+from gausswire_hdl.spec.errors import GausswireError
+
+from ..arrays import Floats
+from ..exact.member import Member, gamma_of, nearest_shift
+from .encoding import Encoding, RgbEncoding, ScaledEncoding
+from .file import MAX_MAGNITUDE, MemberFields, ModelFields, TransformFields
+from .origin import Converted, Origin, Taught, Trained
+
+PER_FEATURE = ("scale", "offset", "low", "high", "centre")
+DEFAULT_LABELS = (-1, 1)
+
+
+def array_of(values: Sequence, name: str, length: int) -> Floats:
+    if len(values) != length:
+        raise GausswireError(f'"{name}" must be {length} values, not {len(values)}')
+    return np.array(values)
+
+
+def read_encoding(fields: ModelFields) -> Encoding:
+    number, transform = fields.number_format, fields.transform
+    if fields.features not in (None, number.features):
+        raise GausswireError(f'"features" must be {number.features}, as in the number format')
+    if (transform is None) != number.is_rgb:
+        raise GausswireError(
+            'every format but 8-bit RGB needs a "transform", and that one has none'
+        )
+    if transform is None:
+        return RgbEncoding(number)
+    arrays = {
+        name: array_of(getattr(transform, name), name, number.features) for name in PER_FEATURE
+    }
+    names = transform.names
+    return ScaledEncoding(
+        number,
+        **arrays,
+        step=transform.step,
+        names=None if names is None else tuple(array_of(names, "names", number.features).tolist()),
+        from_colours=transform.from_colours and number.features == 3,
+    )
+
+
+def read_member(fields: MemberFields, encoding: Encoding) -> Member:
+    number = encoding.number
+    if any(len(vector) != number.features for vector in fields.support_vectors):
+        raise GausswireError(f'"support_vectors" must be n × {number.features} numbers')
+    vectors = np.array(fields.support_vectors)
+    member = Member(
+        vectors, array_of(fields.alpha, "alpha", len(vectors)), fields.gamma, fields.rho
+    )
+    if member.unit < 1 / MAX_MAGNITUDE:
+        raise GausswireError('"alpha" is all zero')
+    if number.is_rgb and (vectors != np.clip(np.rint(vectors), 0, 255)).any():
+        raise GausswireError('"support_vectors" must be whole numbers from 0 to 255')
+
+    on_grid = encoding.on_grid(member)
+    shift = nearest_shift(max(on_grid.gamma, 1 / MAX_MAGNITUDE))
+    if not (
+        number.min_shift <= shift <= number.max_shift
+        and math.isclose(on_grid.gamma, gamma_of(shift))
+    ):
+        raise GausswireError(
+            f'"gamma" must come to ln 2 / 2^K with K from {number.min_shift} to {number.max_shift}'
+        )
+    if fields.threshold is None:
+        return member
+    derived = on_grid.fixed(number)
+    is_near = abs(fields.threshold - derived.threshold) <= encoding.threshold_slack(derived)
+    if not is_near or fields.threshold_rho not in (None, member.rho):
+        raise GausswireError('"threshold" does not match "rho" (remove it to have it derived)')
+    return member.with_threshold(fields.threshold)
+
+
+def read_members(fields: ModelFields, encoding: Encoding) -> tuple[Member, ...]:
+    members = []
+    for position, entry in enumerate(fields.members, 1):
+        try:
+            members.append(read_member(entry, encoding))
+        except GausswireError as error:
+            raise GausswireError(f"member {position}: {error}") from error
+    return tuple(members)
+
+
+def read_classes(fields: ModelFields) -> Classes:
+    rejected, accepted = fields.labels or DEFAULT_LABELS
+    if fields.labels and len(fields.members) == 1:
+        return Classes.either(rejected, accepted)
+    return Classes.any_member(len(fields.members), accepted, rejected)
+
+
+def read_origin(fields: ModelFields) -> Origin:
+    signature = fields.signature
+    shares = None if signature is None else array_of(signature, "signature", len(fields.members))
+    if fields.learner:
+        return Taught(shares, learner=fields.learner)
+    if fields.transform or fields.report:
+        return Converted(shares, report=fields.report)
+    return Origin() if shares is None else Trained(shares)
+
+
+def transform_fields(encoding: Encoding) -> TransformFields | None:
+    if not isinstance(encoding, ScaledEncoding):
+        return None
+    return TransformFields(
+        **{name: getattr(encoding, name).tolist() for name in PER_FEATURE},
+        step=encoding.step,
+        names=None if encoding.names is None else [*map(str, encoding.names)],
+        from_colours=encoding.from_colours,
+    )
+
+
+def to_fields(
+    members: Sequence[Member],
+    constants: Constants,
+    encoding: Encoding,
+    classes: Classes,
+    origin: Origin,
+) -> ModelFields:
+    rejected, accepted = classes.labels[classes.of(np.array([0, 1], np.uint8))].tolist()
+    return ModelFields(
+        features=encoding.number.features,
+        number_format=encoding.number,
+        transform=transform_fields(encoding),
+        labels=None if classes == Classes.any_member(len(members)) else (rejected, accepted),
+        report=origin.report if isinstance(origin, Converted) else None,
+        signature=None if origin.signature is None else origin.signature.tolist(),
+        learner=origin.learner if isinstance(origin, Taught) else None,
+        members=[
+            MemberFields(
+                member.support_vectors.tolist(),
+                member.alpha.tolist(),
+                float(member.gamma),
+                float(member.rho),
+                int(fixed.threshold),
+                float(member.rho),
+            )
+            for member, fixed in zip(members, constants.members, strict=True)
+        ],
+    )

@@ -1,0 +1,115 @@
+"""A model's file: versioned JSON, whose fields docs/models.md describes."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from gausswire_hdl.files import FilePath, write_atomically
+from gausswire_hdl.spec.errors import GausswireError
+from gausswire_hdl.spec.number import STANDARD, NumberFormat
+
+from ..outputs import Kind, check_replaceable
+from .origin import Report
+
+Fields = TypeVar("Fields")
+
+FORMAT = "gausswire-model"
+VERSION = 1
+MAX_BYTES = 32 << 20
+MAX_MAGNITUDE = 1e100
+MAX_MEMBERS = 32
+MAX_SUPPORT_VECTORS = 2048
+
+Number = Annotated[float, Meta(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
+Share = Annotated[float, Meta(ge=0, le=MAX_MAGNITUDE)]
+Label = str | bool | int | float
+
+
+class MemberFields(Struct):
+    support_vectors: Annotated[
+        list[list[Number]], Meta(min_length=1, max_length=MAX_SUPPORT_VECTORS)
+    ]
+    alpha: list[Number]
+    gamma: Number
+    rho: Number
+    threshold: int | None = None
+    threshold_rho: Number | None = None
+
+
+class TransformFields(Struct):
+    scale: list[Number]
+    offset: list[Number]
+    low: list[Number]
+    high: list[Number]
+    centre: list[Number]
+    step: Annotated[float, Meta(ge=1 / MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
+    names: list[str] | None = None
+    from_colours: bool = False
+
+
+class ModelFields(Struct, kw_only=True):
+    format: Any = FORMAT
+    version: int = VERSION
+    features: int | None = None
+    number_format: NumberFormat = STANDARD
+    transform: TransformFields | None = None
+    labels: tuple[Label, Label] | None = None
+    report: Report | None = None
+    signature: list[Share] | None = None
+    learner: dict[str, Any] | None = None
+    members: Annotated[list[MemberFields], Meta(min_length=1, max_length=MAX_MEMBERS)]
+
+
+def checked_fields(document: Any, schema: type[Fields]) -> Fields:
+    """Raises `GausswireError`, naming the field that does not fit the schema."""
+    try:
+        return msgspec.convert(document, schema)
+    except msgspec.ValidationError as error:
+        problem, _, path = str(error).partition(" - at ")
+        member = re.search(r"members\[(\d+)]", path)
+        where = f"member {int(member[1]) + 1}: " if member else ""
+        *_, field = re.findall(r"\.(\w+)", path) or [None]
+        raise GausswireError(
+            where + (f'"{field}" is wrong ({problem})' if field else problem)
+        ) from error
+
+
+def write(fields: ModelFields, path: FilePath) -> None:
+    check_replaceable(path, Kind.MODEL)
+    document = msgspec.to_builtins(fields)
+    members = document.pop("members")
+    # A line for each field and each member keeps the file readable and its diffs small.
+    lines = [f' "{key}": {json.dumps(value)}' for key, value in document.items()]
+    lines.append(' "members": [\n  ' + ",\n  ".join(map(json.dumps, members)) + "\n ]")
+    write_atomically(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def read(path: FilePath) -> dict[str, Any]:
+    """The file's fields that are not null, if it is a model of a version that we know."""
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise GausswireError(
+            f"cannot read the model {path}: {error.strerror}; check the path"
+        ) from error
+    advice = "make a model with `gausswire train`"
+    if len(content) > MAX_BYTES:
+        raise GausswireError(f"{path} is over a model's limit of {MAX_BYTES >> 20} MiB; {advice}")
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise GausswireError(f"{path} is not a model: it is not JSON{where}; {advice}") from error
+    if not isinstance(document, dict) or "members" not in document:
+        raise GausswireError(f'{path} is not a model: it has no "members"; {advice}')
+    if (version := document.get("version", VERSION)) != VERSION:
+        raise GausswireError(
+            f"{path} has format version {version!r:.20} and this gausswire reads {VERSION}; "
+            "upgrade gausswire"
+        )
+    return {key: value for key, value in document.items() if value is not None}

@@ -1,0 +1,121 @@
+"""A model: the float numbers that define it, and the constants that hardware is given."""
+
+import html
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gausswire_hdl.files import FilePath
+from gausswire_hdl.spec.camera import match_weights
+from gausswire_hdl.spec.classes import Classes
+from gausswire_hdl.spec.constants import Constants
+from gausswire_hdl.spec.errors import GausswireError
+from gausswire_hdl.spec.number import NumberFormat
+
+from ..arrays import Floats, Pixels, Samples
+from ..devices import Device, open_device
+from ..exact.member import Member
+from . import fields, file
+from .encoding import Encoding, RgbEncoding
+from .origin import Converted, Origin, Report
+
+ANY_MEMBER = Classes((), ())
+"""Stands for `Classes.any_member`, until the number of members is known."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """
+    >>> model = gausswire.load("model.json")
+    >>> model.predict([[224, 122, 31], [0, 0, 255]])
+    array([ 1, -1])
+    """
+
+    members: tuple[Member, ...]
+    encoding: Encoding = field(default_factory=RgbEncoding)
+    origin: Origin = field(default_factory=Origin)
+    classes: Classes = ANY_MEMBER
+
+    def __post_init__(self) -> None:
+        if self.classes is ANY_MEMBER:
+            object.__setattr__(self, "classes", Classes.any_member(len(self.members)))
+
+    @property
+    def number(self) -> NumberFormat:
+        return self.encoding.number
+
+    @cached_property
+    def constants(self) -> Constants:
+        members = tuple(self.encoding.on_grid(member).fixed(self.number) for member in self.members)
+        signature = self.origin.signature
+        weights = () if signature is None else match_weights(signature.tolist())
+        return Constants(self.number, members, weights)
+
+    @property
+    def signature(self) -> Floats:
+        """The share of the reference that each member accepts. Raises if it had no reference."""
+        if self.origin.signature is None or not self.number.is_rgb:
+            raise GausswireError("the model has no signature; use a trained or taught one")
+        return self.origin.signature
+
+    @property
+    def report(self) -> Report | None:
+        """The agreement that `convert` reached, if it made this model."""
+        return self.origin.report if isinstance(self.origin, Converted) else None
+
+    @property
+    def member_colours(self) -> Pixels:
+        return np.stack([self.encoding.colour_of(member) for member in self.members])
+
+    def scaled(self, samples: Any) -> Floats:
+        return self.encoding.scaled(samples)
+
+    def encode(self, samples: Any) -> Samples:
+        return self.encoding.encode(samples)
+
+    def decision_function(self, samples: ArrayLike) -> Floats:
+        """The float model: each member's sum less its ρ, as samples × members."""
+        scaled = self.scaled(samples)
+        return np.stack([member.sums(scaled) - member.rho for member in self.members], axis=1)
+
+    def predict(self, samples: ArrayLike, device: str | Device = "cpu") -> NDArray[Any]:
+        """The integer model's label for each sample, from an open device or one named."""
+        with open_device(device) if isinstance(device, str) else nullcontext(device) as opened:
+            opened.load(self)
+            return self.classes.labels[self.classes.of(opened.label(samples))]
+
+    def save(self, path: FilePath) -> None:
+        """Raises `GausswireError` if it cannot be written, or another kind of file is there."""
+        parts = self.members, self.constants, self.encoding, self.classes, self.origin
+        file.write(fields.to_fields(*parts), path)
+
+    def __repr__(self) -> str:
+        members = "1 member" if len(self.members) == 1 else f"{len(self.members)} members"
+        vectors = sum(len(member.alpha) for member in self.members)
+        return (
+            f"<Model, {self.origin.name}, of {self.encoding}: {members}, {vectors} support vectors>"
+        )
+
+    def _repr_html_(self) -> str:
+        """For notebooks: a swatch for each member of a colour model."""
+        colours = [f"#{bytes(colour).hex()}" for colour in self.member_colours]
+        style = "display:inline-block;width:2.5em;height:2.5em;margin:2px;outline:1px solid #888"
+        swatches = (f'<span title="{c}" style="{style};background:{c}"></span>' for c in colours)
+        shown = "".join(swatches) if self.number.is_rgb else ""
+        return f"<div><code>{html.escape(repr(self))}</code><br>{shown}</div>"
+
+
+def load(path: FilePath) -> Model:
+    """Read a model file. Raises `GausswireError` if it is missing, damaged or too new."""
+    document = file.read(path)
+    try:
+        stored = file.checked_fields(document, file.ModelFields)
+        encoding = fields.read_encoding(stored)
+        members = fields.read_members(stored, encoding)
+        return Model(members, encoding, fields.read_origin(stored), fields.read_classes(stored))
+    except GausswireError as error:
+        raise GausswireError(f"{path}: {error}; correct the file or make it again") from error

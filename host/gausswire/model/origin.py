@@ -1,0 +1,68 @@
+"""How a model was made, with what that left behind."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from ..arrays import Floats
+
+
+@dataclass(frozen=True)
+class Report:
+    """What `convert` chose, and the agreement with the estimator that it reached."""
+
+    feature_bits: int
+    value_bits: int
+    rows: int
+    differing: int
+    risk: float
+    """The expected share of new rows that differ."""
+    differing_colours: int | None
+    """Of all 2²⁴ inputs, for a model of three 8-bit channels."""
+
+    @property
+    def agreement(self) -> float:
+        return 1 - self.differing / self.rows
+
+    def __str__(self) -> str:
+        text = (
+            f"{self.feature_bits}-bit features and {self.value_bits}-bit terms agree on "
+            f"{self.rows - self.differing:,} of {self.rows:,} rows; expect {self.risk * 1e6:.2g} "
+            "in a million new rows to differ"
+        )
+        if self.differing_colours is not None:
+            text += f"; {self.differing_colours:,} of all 16,777,216 inputs differ"
+        return text
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """On its own, the origin of a model that was put together by hand."""
+
+    name: ClassVar[str] = "hand-made"
+    should_be_exact: ClassVar[bool] = True
+    """Whether an input on which the integer and float forms differ is a fault."""
+
+    signature: Floats | None = None
+    """The share of the reference's pixels that each member accepts, if it had a reference."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trained(Origin):
+    name = "trained"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Taught(Origin):
+    name = "taught"
+    should_be_exact = False
+
+    learner: dict[str, Any]
+    """The state from which `teach --from` goes on."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Converted(Origin):
+    name = "converted"
+    should_be_exact = False
+
+    report: Report | None = None
