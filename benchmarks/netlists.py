@@ -10,7 +10,7 @@ from common import arguments, table
 from exported_netlists import bench_netlist
 from gausswire import ColorEnsemble, export, read_picture
 
-CORES = {"flowers/600.jpg": 1e6, "buses/300.jpg": 5e6, "beach/100.jpg": None}
+CORES = {"flowers/600.jpg": 1e6, "buses/300.jpg": 5e6, "beach/100.jpg": 3e6}
 """Each reference photo, and the rate to export its model at."""
 
 

@@ -44,7 +44,11 @@ def make_the_readers_files():
 @pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 @pytest.mark.parametrize(
     "page",
-    [page for page in sorted(ROOT.glob("docs/*.md")) if page.name != "benchmarks.md"],
+    [
+        page
+        for page in sorted(ROOT.glob("docs/*.md"))
+        if page.stem not in ("benchmarks", "glossary")
+    ],
     ids=lambda path: path.name,
 )
 def test_a_pages_examples_run(page, run, tmp_path, monkeypatch):

@@ -5,6 +5,8 @@ needs inside `run`, so that `--help` and the other commands do not pay for that.
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -72,7 +74,15 @@ def parse(words: list[str]) -> tuple[Any, argparse.Namespace]:
     return command, parser.parse_intermixed_args(words[1:])
 
 
+def spare_the_garbage_collector() -> None:
+    """Importing Numba and scikit-learn makes many lasting objects, which are slow to search."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def main(argv: list[str] | None = None) -> int:
+    if argv is None:  # the process is ours
+        spare_the_garbage_collector()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="surrogateescape" if os.name == "posix" else "replace")

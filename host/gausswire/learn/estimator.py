@@ -22,9 +22,14 @@ from .training import Settings, train
 def checked_pixels(X: Any) -> Pixels:
     """In the shape of `X`, after scikit-learn's checks and then a model's own."""
     encoding = RgbEncoding()
+    is_empty = getattr(X, "shape", None) and not X.shape[0]
     try:
         array = check_array(
-            encoding.checked(X), allow_nd=True, ensure_min_samples=0, ensure_non_negative=True, input_name="X"
+            encoding.checked(X),
+            allow_nd=True,
+            ensure_min_samples=0,
+            ensure_non_negative=not is_empty,
+            input_name="X",
         )
     except ValueError as error:
         cause = " ".join(str(error).split())

@@ -43,18 +43,22 @@ def plain_lines(file: TextIO, delimiter: str) -> bytearray:
     return content
 
 
+def as_floats(cells: Any) -> Floats:
+    return np.from_dlpack(compute.cast(cells, pa.float64()))  # `to_numpy` would import pandas
+
+
 def to_numbers(cells: Any, mark: str) -> Floats:
     """With this decimal mark, and NaN for a cell that is not a number."""
     if mark == ".":
         with contextlib.suppress(pa.ArrowInvalid):
-            return compute.cast(cells, pa.float64()).to_numpy()
+            return as_floats(cells)
     separator = f"[{DECIMAL_MARKS.replace(mark, '')}'’ \u00a0\u202f]"
     whole = rf"(\d+|[1-9]\d{{0,2}}({separator}\d{{3}})+)"
     number = rf"(?i)^[-+]?(({whole}([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?|inf(inity)?)$"
     cells = compute.replace_substring(compute.utf8_trim_whitespace(cells), "−", "-")
     cells = compute.if_else(compute.match_substring_regex(cells, number), cells, "nan")
     cells = compute.replace_substring_regex(cells, separator, "")
-    return compute.cast(compute.replace_substring(cells, mark, "."), pa.float64()).to_numpy()
+    return as_floats(compute.replace_substring(cells, mark, "."))
 
 
 class CsvFile:

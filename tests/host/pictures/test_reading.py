@@ -275,7 +275,7 @@ def test_pillow_is_left_as_it_was(tmp_path):
             limits = Image.MAX_IMAGE_PIXELS, PngImagePlugin.MAX_TEXT_CHUNK
             return limits, ImageFile.LOAD_TRUNCATED_IMAGES, "HEIF" in Image.OPEN, filters
         before = state()
-        import gausswire, gausswire.cli.inputs
+        import gausswire, gausswire.cli
         gausswire.read_picture(sys.argv[1])
         assert state() == before, state()"""
     subprocess.run([sys.executable, "-c", script, tmp_path / "a.heic"], check=True)
