@@ -43,7 +43,7 @@ def plain_lines(file: TextIO, delimiter: str) -> bytearray:
     return content
 
 
-def as_floats(cells: Any) -> Floats:
+def as_floats(cells: Any) -> Any:
     return np.from_dlpack(compute.cast(cells, pa.float64()))  # `to_numpy` would import pandas
 
 
