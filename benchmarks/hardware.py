@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -76,7 +77,9 @@ def camera_rate(config, model, settings, pixels):
     """The pixels counted in a simulated second, from a sensor at its full frame rate."""
     scene = np.resize(pixels, (settings.height, settings.width, 3))
     chip = CameraChip(config, model.constants, settings, itertools.repeat(frame_signals(scene)))
-    with SerialDriver(port := VirtualPort(chip)) as driver:
+    # The bridge's latency timer would blur the times at which the reports arrive.
+    prompt_bridge = mock.patch("gausswire_sim.port.LATENCY_SECONDS", 0)
+    with prompt_bridge, SerialDriver(port := VirtualPort(chip)) as driver:
         counted = (frame.counts for frame in Camera(driver).frames() if frame.counts)
         next(counted)
         start = port.seconds

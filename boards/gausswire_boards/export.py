@@ -33,8 +33,6 @@ FOOTER = "/* verilator lint_on UNUSED */\n/* verilator lint_on WIDTH */\n"
 SCRIPT = """
 read_rtlil core.il
 hierarchy -auto-top; proc -norom; flatten; memory_collect
-# Whole registers that are partly constant would give Yosys conflicting initial values.
-opt_clean -purge; splitnets -driver; opt_clean -purge
 opt -full -keepdc; wreduce; opt_clean -purge; splitnets -driver; opt_clean -purge
 pmuxtree; rename -hide; rename -enumerate -pattern n%
 write_verilog -noattr core.v

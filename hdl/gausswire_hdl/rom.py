@@ -1,9 +1,11 @@
 """Tables of constants."""
 
+import functools
+import operator
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Const, Module, Signal, Value
+from amaranth import Const, Module, Signal, Value
 from amaranth.hdl import ValueLike
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
@@ -33,22 +35,21 @@ def look_up(
     """words[address], one cycle later. The last word read is held while `enable` is clear.
 
     Yosys 0.71 corrupts the contents of an iCE40 block RAM whose words are partly unused, and it
-    first removes the bit columns that never change. So those columns are left out here, and the
-    others are repeated until they fill whole words. Other tools drop the repeats, which are unread.
+    first removes the bit columns that never change. So such a column is stored XORed with one that
+    does change, and the columns are repeated to fill whole words. Other tools drop the repeats.
     """
-    columns = [[word >> bit & 1 for word in words] for bit in range(width)]
-    varying = [bit for bit, column in enumerate(columns) if len(set(column)) > 1]
-    bits: list[Value] = [Const(column[0], 1) for column in columns]
-    if varying:
-        stored = (varying * RAM_WIDTH)[: round_up(len(varying), RAM_WIDTH)]
-        rows = [pack((word >> bit for bit in stored), [1] * len(stored)) for word in words]
-        depth = round_up(len(rows), WORDS_INTERLEAVED)
-        m.submodules[name] = rom = Memory(shape=len(stored), depth=depth, init=rows)
-        port = rom.read_port()
-        m.d.comb += [port.addr.eq(address), port.en.eq(enable)]
-        for place, bit in enumerate(varying):
-            bits[bit] = port.data[place]
-    return Cat(bits)
+    changing = functools.reduce(operator.or_, (word ^ words[0] for word in words))
+    if not changing:
+        return Const(words[0], width)
+    key, steady = changing.bit_length() - 1, ~changing % (1 << width)
+    stored_width = round_up(width, RAM_WIDTH)
+    keyed = (word ^ steady * (word >> key & 1) for word in words)
+    rows = [pack([word] * RAM_WIDTH, [width] * RAM_WIDTH) % (1 << stored_width) for word in keyed]
+    depth = round_up(len(rows), WORDS_INTERLEAVED)
+    m.submodules[name] = rom = Memory(shape=stored_width, depth=depth, init=rows)
+    port = rom.read_port()
+    m.d.comb += [port.addr.eq(address), port.en.eq(enable)]
+    return port.data[:width] ^ (port.data[key].replicate(width) & steady)
 
 
 class RomPair(wiring.Component):

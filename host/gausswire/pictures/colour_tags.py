@@ -81,6 +81,8 @@ def png_profile(info: dict) -> bytes | None:
 
 def exif_profile(image: Image.Image) -> bytes | None:
     """A camera set to Adobe RGB embeds no profile, and says so in one of two EXIF tags."""
+    if "exif" not in image.info and image.format != "TIFF":
+        return None
     tags = {}
     with contextlib.suppress(Exception):  # broken EXIF is common, and no reason to refuse a photo
         exif = image.getexif()

@@ -12,6 +12,7 @@ import re
 import struct
 import zlib
 from collections.abc import Iterator
+from functools import cache
 from typing import IO, Any
 
 from PIL import ExifTags, Image, ImageOps
@@ -44,10 +45,15 @@ def is_truncation(error: BaseException | None) -> bool:
     )
 
 
+@cache
+def plugin(name: str) -> Any:
+    module = importlib.import_module(f"PIL.{PLUGINS[name]}ImagePlugin")
+    return getattr(module, f"{PLUGINS[name]}ImageFile")
+
+
 def open_with_pillow(name: str, file: IO[bytes]) -> Any:
-    plugin = importlib.import_module(f"PIL.{PLUGINS[name]}ImagePlugin")
     file.seek(0)
-    image = getattr(plugin, f"{PLUGINS[name]}ImageFile")(file)
+    image = plugin(name)(file)
     check_pixel_count(*image.size)
     return image
 
