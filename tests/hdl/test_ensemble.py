@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gausswire import probes
+from gausswire.exact import probes
 from gausswire_hdl.ensemble import Ensemble
 from gausswire_hdl.folded import FoldedEnsemble
 from gausswire_hdl.spec.config import CoreConfig
