@@ -56,6 +56,8 @@ class ColorEnsemble(OutlierMixin, BaseEstimator):
     nu, gamma : float or None
         Chosen for each member on held-out pixels when None. `gamma` is for colours in 0–255
         units, and is rounded to the nearest ln 2 / 2ᴷ.
+    vectors : int or None
+        The most support vectors in a member, for a faster or smaller core. None allows 20.
 
     Attributes
     ----------
@@ -70,11 +72,16 @@ class ColorEnsemble(OutlierMixin, BaseEstimator):
     model_: Model
 
     def __init__(
-        self, members: int = 8, nu: float | None = None, gamma: float | None = None
+        self,
+        members: int = 8,
+        nu: float | None = None,
+        gamma: float | None = None,
+        vectors: int | None = None,
     ) -> None:
         self.members = members
         self.nu = nu
         self.gamma = gamma
+        self.vectors = vectors
 
     def __sklearn_tags__(self) -> Any:
         tags: Any = super().__sklearn_tags__()
@@ -83,7 +90,7 @@ class ColorEnsemble(OutlierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """A list of images is pooled, with the same weight for each."""
-        settings = Settings(self.members, self.nu, self.gamma)
+        settings = Settings(self.members, self.nu, self.gamma, self.vectors)
         pooled = isinstance(X, list | tuple) and len(X) > 0 and np.ndim(X[0]) == 3
         images: Any = X if pooled else [X]
         references = [checked_pixels(image).reshape(-1, STANDARD.features) for image in images]

@@ -22,6 +22,7 @@ from ..model.file import MAX_MEMBERS
 from ..model.model import Model
 from ..model.origin import Trained
 from .clustering import find_clusters, variance
+from .reduction import reduce_member
 
 SAMPLE_SIZE = 16384
 MIN_SAMPLE_PER_REFERENCE = 256
@@ -56,11 +57,17 @@ class Settings:
     members: int = 8
     nu: float | None = None
     gamma: float | None = None
+    vectors: int | None = None
+    """The most for each member, which is then an approximation of the one that was fitted."""
     fit: Fit = GENEROUS
 
     def __post_init__(self) -> None:
         if not isinstance(self.members, numbers.Integral) or not 1 <= self.members <= MAX_MEMBERS:
             raise GausswireError(f"members must be from 1 to {MAX_MEMBERS}, not {self.members!r}")
+        if self.vectors is not None and not (
+            isinstance(self.vectors, numbers.Integral) and self.vectors >= 1
+        ):
+            raise GausswireError(f"vectors must be a whole number from 1 up, not {self.vectors!r}")
         if self.nu is not None and not (isinstance(self.nu, numbers.Real) and 0 < self.nu < 1):
             raise GausswireError(f"nu must be above 0 and below 1, not {self.nu!r}")
         low, high = (
@@ -143,8 +150,10 @@ def fit_members(references: Sequence[Pixels], settings: Settings) -> Iterator[Me
     sample = np.concatenate(
         [pixels[(positions * len(pixels)).astype(int)] for pixels in references]
     )
-    for cluster in find_clusters(sample.astype(np.float64), settings.members):
-        yield fit_member(random.permutation(cluster), settings)
+    sample = sample.astype(np.float64)
+    for cluster in find_clusters(sample, settings.members):
+        member = fit_member(random.permutation(cluster), settings)
+        yield reduce_member(member, sample, settings.vectors) if settings.vectors else member
 
 
 def train(references: Sequence[Pixels], settings: Settings) -> Model:

@@ -101,3 +101,12 @@ def test_bad_pixels_are_refused(X, message):
 def test_a_member_too_wide_for_rho_alone_is_exact_too():
     model = ColorEnsemble(2).fit(np.random.default_rng(0).integers(0, 256, (40, 3))).model_
     assert verify(model).differing == 0
+
+
+@pytest.mark.parametrize(("vectors", "least"), [(8, 0.97), (1, 0.5)])
+def test_fewer_vectors_are_as_exact_and_decide_nearly_alike(vectors, least):
+    small, pixels = ColorEnsemble(vectors=vectors).fit(photo()).model_, photo()[::3, ::3]
+    assert max(small.constants.sizes) <= vectors < max(photo_model().constants.sizes)
+    assert verify(small).differing == 0
+    ours, theirs = (model.decision_function(pixels) > 0 for model in (small, photo_model()))
+    assert np.median((ours & theirs).sum(axis=0) / (ours | theirs).sum(axis=0)) > least
