@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 import gausswire
 from common import arguments, best_of, onnx_session, read_table, table
 from gausswire.devices.cpu import CpuEngine
+from gausswire_boards.boards.catalog import BOARDS
 from gausswire_boards.build import build
-from gausswire_boards.catalog import BOARDS
 from gausswire_boards.plan import plan_build
 from gausswire_sim.streams import CompiledCore
 
@@ -62,7 +62,7 @@ def speeds(data, name, board):
     latency, result = core.label(samples[:1]).cycles, core.label(samples)
     assert np.array_equal(result.words, model.constants.masks(samples))
     used = ", ".join(f"{use['used']:,} {kind}" for kind, use in report["resources"].items())
-    print(f"{name}: {config.comparators} comparators, {used}, Fmax {report['fmax_mhz']} MHz")
+    print(f"{name}: {config.lanes} lanes, {used}, Fmax {report['fmax_mhz']} MHz")
     rate = len(rows) / result.cycles * config.clock_hz
     yield f"{name}, {board.name} core", f"{rate:,.0f}", f"{latency / config.clock_hz * 1e6:.1f}"
 

@@ -15,14 +15,14 @@ import numpy as np
 
 from common import arguments, table, timed
 from gausswire import Camera, ColorEnsemble, Model, read_picture
+from gausswire.colour_codes import unpack
 from gausswire.devices.serial.driver import SerialDriver
-from gausswire.exact.cube import unpack
 from gausswire.exact.member import nearest_shift
 from gausswire.exact.verify import channel_factors
 from gausswire.learn.clustering import find_clusters, variance
 from gausswire.learn.training import fit_svm, make_exact
+from gausswire_boards.boards.catalog import BOARDS
 from gausswire_boards.build import build
-from gausswire_boards.catalog import BOARDS
 from gausswire_boards.plan import plan_build, plan_camera
 from gausswire_hdl.spec.camera import CameraSettings
 from gausswire_sim.pins import PinChip
@@ -63,6 +63,7 @@ def run_core(config, model, reds):
 def link_rate(board, config, model, pixels):
     chip = PinChip.from_gateware(config, model.constants if config.folded else None)
     with SerialDriver(VirtualPort(chip), board.max_baud) as driver:
+        driver.skips_repeats = False
         driver.load(model)
         sent = pixels[: driver.port.baudrate // (400 if config.folded else 150)]
         # Timing the difference of two lengths leaves out the bridge's last 16 ms.
@@ -111,7 +112,7 @@ def row(name, model, pixels, rate=None, camera=None, exhaustive=False):
     return (
         name,
         model.constants.terms,
-        "folded" if config.folded else config.comparators,
+        "folded" if config.folded else f"{config.comparators} × {config.lanes}",
         ", ".join(used).replace("_", " "),
         f"{report['clock_mhz']:g} / {report['fmax_mhz']:.1f} / {icetime(folder)}",
         f"{core_rate / 1e6:.2f}",
@@ -124,8 +125,11 @@ def row(name, model, pixels, rate=None, camera=None, exhaustive=False):
 options = arguments(__doc__, only="", quick=0)
 pixels = read_picture(options.data / "corel1k/flowers/600.jpg").pixels
 trained, fullest = ColorEnsemble().fit(pixels).model_, fullest_model(pixels)
+reduced = ColorEnsemble(vectors=8).fit(pixels).model_
 SETTINGS = {
     "icebreaker, standard": (fullest, {"exhaustive": True}),
+    "icebreaker, 8 vectors": (reduced, {}),
+    "icebreaker, --rate 2100000": (fullest, {"rate": 2.1e6}),
     "icebreaker, camera": (trained, {"camera": CameraSettings()}),
     "icebreaker, camera with match": (trained, {"camera": CameraSettings(0.1, 0.8)}),
     "icesugar, standard": (trained, {}),
@@ -137,7 +141,7 @@ table(
     [
         "Build",
         "Support vectors",
-        "Comparators",
+        "Comparators × lanes",
         "Resources",
         "MHz: clock / nextpnr / icetime",
         "Core Mpx/s",

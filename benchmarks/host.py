@@ -85,6 +85,7 @@ print(f"Decoding {len(paths)} photos: {decoding:.3f} s; ranking them: {ranking:.
 print(f" ({ranking / decoding:.2f}×)")
 
 with open_device("sim") as board:
+    board.skips_repeats = False
     board.load(model)
     port, sent = board.port, vga
     start, cycles = port.seconds, port.chip.cycles_simulated

@@ -21,11 +21,12 @@ def row(photo, rate):
         verdicts = [
             bench_netlist(Path(scratch), options).split("\n")[0] for options in ("", "-dsp")
         ]
-    return photo, len(model.members), model.constants.terms, report["comparators"], *verdicts
+    arrangement = f"{report['comparators']} × {report['lanes']}"
+    return photo, len(model.members), model.constants.terms, arrangement, *verdicts
 
 
 data = arguments(__doc__).data
 table(
-    ["Reference", "Members", "Support vectors", "Comparators", "synth_ice40", "with -dsp"],
+    ["Reference", "Members", "Support vectors", "Comparators × lanes", "synth_ice40", "with -dsp"],
     (row(*core) for core in CORES.items()),
 )

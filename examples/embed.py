@@ -14,7 +14,7 @@ class Keyer(wiring.Component):
     """An alpha level for each pixel: opaque where the model accepts its colour."""
 
     def __init__(self, constants):
-        self.classifier = VideoClassifier(CoreConfig(comparators=2), constants)
+        self.classifier = VideoClassifier(CoreConfig(members=len(constants.members)), constants)
         pixel = self.classifier.i.payload.shape()
         super().__init__({"i": In(stream.Signature(pixel)), "o": Out(stream.Signature(8))})
 

@@ -57,6 +57,7 @@ def transfer(chip, seed):
     def attempt():
         port = WatchedPort(cable)
         with serial_driver.SerialDriver(port, max_baud) as driver:
+            driver.skips_repeats = chance.random() < 0.5
             driver.load(model)
             if trouble == "deaf host":
                 pauses = iter([chance.uniform(0.01, 0.5)])
@@ -94,6 +95,7 @@ def link_rate(chip, pixels, byte_rate):
     """Pixels a second of simulated time, and the bytes that were damaged."""
     cable = FaultyChip(chip, Faults(byte_rate, ("flip", "drop", "repeat")), 0)
     with serial_driver.SerialDriver(port := VirtualPort(cable)) as driver:
+        driver.skips_repeats = False
         driver.load(photo_model())
         start = port.seconds
         masks = driver.label(pixels)

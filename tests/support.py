@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.datasets import load_sample_image
 
 import gausswire
+from gausswire.colour_codes import unpack
 from gausswire.devices.device import Counts
-from gausswire.exact.cube import colours_near, unpack
+from gausswire.exact.cube import colours_near
 from gausswire.exact.member import Member, gamma_of
 from gausswire.learn.teaching import ColourLearner
 from gausswire.learn.training import make_exact

@@ -1,32 +1,40 @@
 """From a configuration and a model's constants to a bitstream that meets timing."""
 
-import importlib
+import contextlib
+import hashlib
+import io
 import json
 import logging
 import re
 import tempfile
+import zipfile
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
+import gausswire_hdl
+from gausswire_hdl.files import cache_folder, write_atomically
 from gausswire_hdl.spec import records
 from gausswire_hdl.spec.camera import CameraSettings
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.constants import Constants
 from gausswire_hdl.spec.errors import GausswireError
+from gausswire_hdl.spec.power_on import PowerOn
 
 from . import tools
-from .board import Board
+from .boards.board import Board
+from .families import Family
 from .outputs import OutputFolder
-from .plan import guaranteed_rate
+from .plan import Shape, guaranteed_rate
 
 NETLIST = "top.json"
 REPORT = "report.json"
+TIMING = "timing.json"
+LOGS = ("yosys.log", "nextpnr.log")
 CONSTANTS = "constants.json"
 log = logging.getLogger("gausswire")
 
 
-def synthesise(board: Board, family: ModuleType, device: Any, folder: Path) -> Any:
+def synthesise(board: Board, family: Family, device: Any, folder: Path) -> Any:
     """Write the netlist and the pin constraints. Returns the Amaranth platform."""
     from .top import Top
 
@@ -39,24 +47,25 @@ def synthesise(board: Board, family: ModuleType, device: Any, folder: Path) -> A
     return platform
 
 
-def check_capacity(board: Board, family: ModuleType, nextpnr_log: str) -> None:
+def check_capacity(board: Board, family: Family, nextpnr_log: str) -> None:
     for cell, used, available in re.findall(r"(\w+): +(\d+)/ *(\d+) +\d+%", nextpnr_log):
         if int(used) > int(available):
+            resource = str(family.RESOURCES.get(cell, cell)).replace("_", " ")
             raise GausswireError(
                 f"the design is too large for the {board.name}: it needs {used} "
-                f"{family.RESOURCES.get(cell, cell).replace('_', ' ')} and the chip has "
+                f"{resource} and the chip has "
                 f"{available}; use a smaller model, a lower --rate or a larger board"
             )
 
 
-def place_and_route(board: Board, family: ModuleType, platform: Any, folder: Path) -> Any:
+def place_and_route(board: Board, family: Family, platform: Any, folder: Path) -> Any:
     """Try the family's settings until every clock is met. Returns nextpnr's report."""
 
     def attempt(options: list[str]) -> tuple[float, Any]:
         command = [*family.place_and_route(platform), *options, "--json", NETLIST, "--quiet"]
-        command += ["--timing-allow-fail", "--log", "nextpnr.log", "--report", "timing.json"]
+        command += ["--timing-allow-fail", "--log", "nextpnr.log", "--report", TIMING]
         tools.run_tool(command, folder)
-        report = json.loads((folder / "timing.json").read_text())
+        report = json.loads((folder / TIMING).read_text())
         return min(c["achieved"] / c["constraint"] for c in report["fmax"].values()), report
 
     best, best_options, problem = 0.0, [], ""
@@ -82,17 +91,60 @@ def place_and_route(board: Board, family: ModuleType, platform: Any, folder: Pat
 
 def describe(config: CoreConfig, constants: Constants | None) -> dict[str, Any]:
     """A core's capacity and its rates, which hold for any picture."""
+    from gausswire_hdl.video import latency_cycles
+
     table_rate = config.clock_hz if config.camera else None
     return {
         "clock_mhz": config.clock_hz / 1e6,
         "comparators": config.comparators,
+        "members_per_comparator": config.rounds,
+        "lanes": config.lanes,
+        "cycles_per_term": config.cycles_per_term,
         "members": config.members,
         "terms_per_member": config.terms,
         "loadable": not config.folded,
+        "latency_cycles": latency_cycles(config, constants, list(Shape.of(constants).sizes)),
         "worst_case_mpx_per_s": (table_rate or guaranteed_rate(config, constants)) / 1e6,
         "quoted_mpx_per_s": (table_rate or guaranteed_rate(config, None)) / 1e6,
         "model_checksum": constants and records.checksum(constants),
     }
+
+
+def route(
+    board: Board,
+    config: CoreConfig,
+    constants: Constants | None,
+    camera: CameraSettings | None,
+    folder: Path,
+    contents: PowerOn | None = None,
+) -> None:
+    """Leave the netlist, the routed design, the timing report and the logs in `folder`."""
+    from gausswire_hdl.camera.camera import Camera
+    from gausswire_hdl.link import SerialDevice
+
+    family = board.family()
+    device = SerialDevice(config, constants, camera and Camera(config, camera), contents)
+    log.info("synthesising; %s", tools.FIRST_RUN)
+    place_and_route(board, family, synthesise(board, family, device, folder), folder)
+
+
+def route_once(
+    board: Board, config: CoreConfig, camera: CameraSettings | None, folder: Path
+) -> None:
+    """Like `route`, with a placeholder for the model, and from the cache if it is there intact."""
+    from .patching import placeholder
+
+    source = tools.source_digest(Path(gausswire_hdl.__file__).parent, Path(__file__).parent)
+    identity = hashlib.sha256(repr((board.name, config, camera, source)).encode()).hexdigest()
+    cached = cache_folder("routed") / f"{identity[:32]}.zip"
+    names = NETLIST, TIMING, *LOGS, board.family().ROUTED
+    with contextlib.suppress(Exception), zipfile.ZipFile(cached) as archive:  # missing or damaged
+        return archive.extractall(folder, names)
+    route(board, config, None, camera, folder, placeholder(config))
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.write(folder / name, name)
+    write_atomically(cached, packed.getvalue())
 
 
 def build(
@@ -107,23 +159,25 @@ def build(
     A build that fails leaves the files in `output` as they were.
     """
     tools.require_tools()
-    from gausswire_hdl.camera.camera import Camera
-    from gausswire_hdl.link import SerialDevice
+    from . import patching
 
     if constants:
         config.check_fits(constants)
-    family = importlib.import_module(f".{board.family}", __package__)
-    kept = NETLIST, "yosys.log", "nextpnr.log", *family.KEPT, family.BITSTREAM
+    family = board.family()
+    kept = NETLIST, *LOGS, family.ROUTED, family.BITSTREAM
     destination = OutputFolder(output, REPORT)
     destination.check([*kept, CONSTANTS])
-    device = SerialDevice(config, constants, camera and Camera(config, constants, camera))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        log.info("synthesising; %s", tools.FIRST_RUN)
-        platform = synthesise(board, family, device, folder)
-        timing = place_and_route(board, family, platform, folder)
+        if board.patches_models and patching.can_patch(config):
+            route_once(board, config, camera, folder)
+            contents = PowerOn.of(config, constants)
+            patching.patch(folder / family.ROUTED, folder / NETLIST, config, contents)
+        else:
+            route(board, config, constants, camera, folder)
         tools.run_tool(family.PACK, folder)
         files = {name: (folder / name).read_bytes() for name in kept}
+        timing = json.loads((folder / TIMING).read_bytes())
 
     core_clock = max(timing["fmax"].values(), key=lambda clock: clock["constraint"])
     report = {

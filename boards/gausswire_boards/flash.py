@@ -9,9 +9,9 @@ from pathlib import Path, PureWindowsPath
 
 from gausswire_hdl.spec.errors import GausswireError
 
-from .board import Board
+from .boards.board import Board
+from .boards.catalog import find_board
 from .build import REPORT
-from .catalog import find_board
 
 HOW_TO_INSTALL = {
     "iceprog": "`apt install fpga-icestorm`",

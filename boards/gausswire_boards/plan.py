@@ -1,112 +1,145 @@
-"""Choosing how parallel a core must be, for a model, a rate and a board."""
+"""Choosing how a core is arranged, for a model, a rate and a board."""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
-from gausswire_hdl.spec import protocol, records
-from gausswire_hdl.spec.config import QUOTED_TERMS, CoreConfig
+from gausswire_hdl.spec import protocol
+from gausswire_hdl.spec.config import QUOTED_TERMS, CoreConfig, cycle_choices
 from gausswire_hdl.spec.constants import Constants
 from gausswire_hdl.spec.errors import GausswireError
-from gausswire_hdl.spec.number import STANDARD
+from gausswire_hdl.spec.number import STANDARD, NumberFormat
 
-from .board import Board
-from .catalog import BOARDS
+from .boards.board import Board
+from .boards.catalog import BOARDS
+from .estimates import shortage
 
-LINK_CELLS = 1200
-MAX_WIDE_COMPARATORS = 16
+MAX_WIDE_LANES = 16
 """Without a rate, more than this is not worth its time in place and route."""
-CAMERA_COMPARATORS = 3
+CAMERA_LANES = 3
 CAMERA_PIXELS_PER_SECOND = 640 * 480 * 30
 EXPORT_CLOCK_HZ = 100_000_000
 MAX_EXPORT_CLOCK_HZ = 150_000_000
 """The fastest clock that is assumed without being asked for: that of 1080p60 with blanking."""
-MAX_EXPORT_COMPARATORS = 32
+EXPORT_LANES, MAX_EXPORT_LANES = 8, 32
+"""Over all comparators: without a rate, and at most."""
 MAX_EXPORT_FOLDED_TERMS = 640
+TERMS_PER_FOLDED_LANE = 3
+"""A lane is about as large as this many folded terms."""
+
+
+class Shape(NamedTuple):
+    """All that planning needs of a model."""
+
+    number: NumberFormat
+    sizes: tuple[int, ...]
+    is_known: bool = True
+
+    @classmethod
+    def of(cls, constants: Constants | None) -> "Shape":
+        """With no model, that of the largest that training gives."""
+        if constants is None:
+            return cls(STANDARD, (QUOTED_TERMS,) * protocol.MASK_BITS, is_known=False)
+        return cls(constants.number, tuple(constants.sizes))
+
+    def core(self, clock_hz: int) -> CoreConfig:
+        """A core that holds this model and no more, with a comparator for each member."""
+        return CoreConfig(self.number, len(self.sizes), max(self.sizes), clock_hz=clock_hz)
 
 
 def guaranteed_rate(config: CoreConfig, constants: Constants | None) -> float:
     """Samples a second for any content, with this model or else with the largest trained one."""
-    if constants:
-        return config.samples_per_second(len(constants.members), constants.terms)
-    return config.samples_per_second(config.members, config.members * QUOTED_TERMS)
+    return config.rate(constants.sizes if constants else [QUOTED_TERMS] * config.members)
 
 
 def sized_for(constants: Constants, clock_hz: int) -> CoreConfig:
-    """A core that holds this model and no more."""
-    members, terms = len(constants.members), max(map(len, constants.members))
-    return CoreConfig(constants.number, members, terms, clock_hz=clock_hz)
+    return Shape.of(constants).core(clock_hz)
 
 
 def folded(constants: Constants, clock_hz: int) -> CoreConfig:
-    return replace(sized_for(constants, clock_hz), comparators=len(constants.members), folded=True)
+    return replace(sized_for(constants, clock_hz), folded=True)
 
 
-def fewest_comparators(
-    config: CoreConfig, constants: Constants | None, rate: float, most: int
-) -> CoreConfig | None:
-    cores = (replace(config, comparators=count) for count in range(1, most + 1))
-    return next((core for core in cores if guaranteed_rate(core, constants) >= rate), None)
+def arrangements(core: CoreConfig, most_lanes: int) -> Iterator[CoreConfig]:
+    """Best first: a comparator for each member before a shared one, then the smallest."""
+    for comparators in dict.fromkeys((core.members, 1)):
+        cores = [
+            replace(core, comparators=comparators, lanes=lanes, cycles_per_term=cycles)
+            for lanes in range(1, most_lanes // comparators + 1)
+            for cycles in cycle_choices(core.number)
+            # Several lanes of slow colour terms are larger than fewer lanes of quick ones.
+            if cycles == 1 or not core.number.is_rgb or (lanes == 1 and comparators > 1)
+        ]
+        yield from sorted(cores, key=lambda each: (each.lanes, each.slots))
 
 
-def room_for_comparators(board: Board, config: CoreConfig) -> dict[str, int]:
-    """How many comparators each of the chip's resources would allow. The cells are an estimate."""
-    chip, number = board.chip, config.number
-    term_bits = sum(records.term_fields(number).values())
-    free_rams = chip.block_rams - 1 - chip.rams_for(config.members * config.terms, term_bits)
-    segments, slope_bits = 1 << number.segment_bits, int(number.table.slope.max()).bit_length()
-    table_rams = chip.rams_for(segments, 16) + chip.rams_for(
-        segments, number.value_bits - 16 + slope_bits
-    )
-    tail_bits = max(number.feature_bits - 16, 0)
-    cells = (
-        number.features * number.feature_bits * (8 + 2 * tail_bits)
-        + 700
-        + 2 * number.step_bits * slope_bits
-    )
-    return {
-        "multipliers": chip.multipliers // number.features,
-        "block RAMs": free_rams // (table_rams + number.is_rgb),
-        "logic cells": (chip.cells - LINK_CELLS) // cells,
-    }
-
-
-def largest_core(board: Board, constants: Constants | None) -> CoreConfig:
-    """The board's widest core that keeps the model in RAM."""
-    if constants and len(constants.members) > protocol.MASK_BITS:
+def board_core(board: Board, shape: Shape) -> CoreConfig:
+    """The standard build's room if the model fits that, and otherwise just the room it needs."""
+    if len(shape.sizes) > protocol.MASK_BITS:
         raise GausswireError(
-            f"the model has {len(constants.members)} members and a board holds "
+            f"the model has {len(shape.sizes)} members and a board holds "
             f"{protocol.MASK_BITS}; train it with --members {protocol.MASK_BITS}, or use `export`"
         )
-    standard = replace(board.core, comparators=board.max_comparators)
-    if not constants or (
-        constants.number == STANDARD and max(map(len, constants.members)) <= standard.terms
-    ):
-        return standard
-    clock_hz = board.core.clock_hz if constants.number == STANDARD else board.wide_clock_hz
-    config = sized_for(constants, clock_hz)
-    room = room_for_comparators(board, config)
-    scarcest = min(room, key=room.__getitem__)
-    if room[scarcest] < 1:
-        able = [
-            name
-            for name, other in BOARDS.items()
-            if min(room_for_comparators(other, config).values()) > 0
+    if shape.number == STANDARD and max(shape.sizes) <= board.core.terms:
+        return board.core
+    return shape.core(board.core.clock_hz if shape.number == STANDARD else board.wide_clock_hz)
+
+
+def cores_that_fit(board: Board, shape: Shape) -> list[CoreConfig]:
+    """Loadable ones first. Empty if the model is too large for the board."""
+    core = board_core(board, shape)
+    cores = [each for each in arrangements(core, board.max_lanes) if not shortage(board, each)]
+    if core == board.core:  # nothing slower than the standard build is worth another routing
+        cores = [
+            c for c in cores if c.comparators == 1 or c.cycles_per_term <= core.cycles_per_term
         ]
-        raise GausswireError(
-            f"the model is too large for the {board.name}, which has too few {scarcest}; "
-            + (f"use --board {able[0]}, or " if able else "use `export`, or ")
-            + "fewer support vectors or features"
-        )
-    return replace(config, comparators=min(room[scarcest], board.max_comparators))
+    if shape.is_known and shape.number == STANDARD and sum(shape.sizes) <= board.max_folded_terms:
+        clocks = board.core.clock_hz, board.folded_clock_hz
+        cores += (replace(shape.core(clock_hz), folded=True) for clock_hz in clocks)
+    return cores
 
 
-def fastest_rate(board: Board, constants: Constants | None) -> float:
-    if constants and constants.number == STANDARD and constants.terms <= board.max_folded_terms:
-        return board.folded_clock_hz
-    try:
-        return guaranteed_rate(largest_core(board, constants), constants)
-    except GausswireError:
-        return 0
+def fastest_rate(board: Board, shape: Shape) -> float:
+    return max((core.rate(shape.sizes) for core in cores_that_fit(board, shape)), default=0)
+
+
+def fewer_vectors(shape: Shape, reaches: Callable[[Shape], bool]) -> str:
+    """Advice that names the most vectors a member with which a colour model would do."""
+    if shape.is_known and shape.number == STANDARD:
+        for most in range(min(max(shape.sizes) - 1, QUOTED_TERMS), 0, -1):
+            if reaches(shape._replace(sizes=tuple(min(size, most) for size in shape.sizes))):
+                return f"a model from `train --vectors {most}` would reach it here, and "
+    return ""
+
+
+def too_large(board: Board, shape: Shape) -> GausswireError:
+    core = board_core(board, shape)
+    smallest = replace(core, comparators=1, cycles_per_term=core.number.features)
+    able = [name for name, other in BOARDS.items() if cores_that_fit(other, shape)]
+    return GausswireError(
+        f"the model is too large for the {board.name}, which has too few "
+        f"{shortage(board, smallest)}; use {f'--board {able[0]}' if able else '`export`'}, "
+        "or fewer support vectors or features"
+    )
+
+
+def too_slow(board: Board, shape: Shape, rate: float) -> GausswireError:
+    able = [name for name, other in BOARDS.items() if fastest_rate(other, shape) >= rate]
+    if able:
+        advice = f"--board {able[0]} would reach it"
+    elif shape.number == STANDARD and rate <= max(each.folded_clock_hz for each in BOARDS.values()):
+        most = max(other.max_folded_terms for other in BOARDS.values())
+        advice = f"a ULX3S would reach it with a MODEL of up to {most} support vectors built in"
+    else:
+        advice = "no board reaches it, but `export --clock MHZ` makes a core for a faster chip"
+    if board.camera_connectors and rate <= CAMERA_PIXELS_PER_SECOND:
+        advice += ", and so would --camera ov7670"
+    smaller = fewer_vectors(shape, lambda each: fastest_rate(board, each) >= rate)
+    return GausswireError(
+        f"{rate / 1e6:.1f} Mpx/s does not fit: the {board.name} reaches "
+        f"{fastest_rate(board, shape) / 1e6:.1f}; {smaller}{advice}"
+    )
 
 
 def plan_camera(board: Board, constants: Constants | None, rate: float | None) -> CoreConfig:
@@ -115,59 +148,47 @@ def plan_camera(board: Board, constants: Constants | None, rate: float | None) -
         raise GausswireError(f"the {board.name} has no camera build; use --board {names[0]}")
     if rate and rate > CAMERA_PIXELS_PER_SECOND:
         raise GausswireError("the OV7670 gives at most 640x480@30; leave --rate out")
-    config = replace(board.core, comparators=CAMERA_COMPARATORS, camera=True)
+    config = replace(board.core, comparators=1, lanes=CAMERA_LANES, cycles_per_term=1, camera=True)
     if constants:
         config.check_fits(constants)
     return config
 
 
 def plan_build(board: Board, constants: Constants | None, rate: float | None) -> CoreConfig:
-    """The standard build or, for a `rate` in samples a second, the smallest that keeps up."""
-    largest = largest_core(board, constants)
-    if rate is None:
-        most = board.core.comparators if largest.number.is_rgb else MAX_WIDE_COMPARATORS
-        return replace(largest, comparators=min(largest.comparators, most))
-    if config := fewest_comparators(largest, constants, rate, largest.comparators):
-        return config
-    if constants and rate <= fastest_rate(board, constants):
-        slow = rate <= board.core.clock_hz
-        return folded(constants, board.core.clock_hz if slow else board.folded_clock_hz)
-
-    able = [name for name, other in BOARDS.items() if fastest_rate(other, constants) >= rate]
-    if able:
-        advice = f"--board {able[0]} would reach it"
-    elif (not constants or constants.number == STANDARD) and rate <= max(
-        other.folded_clock_hz for other in BOARDS.values()
-    ):
-        most = max(other.max_folded_terms for other in BOARDS.values())
-        advice = f"a ULX3S would reach it with a MODEL of up to {most} support vectors built in"
-    else:
-        advice = "no board reaches it, but `export --clock MHZ` makes a core for a faster chip"
-    if board.camera_connectors and rate <= CAMERA_PIXELS_PER_SECOND:
-        advice += ", and so would --camera ov7670"
-    raise GausswireError(
-        f"{rate / 1e6:.1f} Mpx/s does not fit: the {board.name} reaches "
-        f"{fastest_rate(board, constants) / 1e6:.1f}; {advice}"
-    )
+    """The standard build or, for a `rate` in samples a second, the first core that keeps up."""
+    shape = Shape.of(constants)
+    if not (cores := cores_that_fit(board, shape)):
+        raise too_large(board, shape)
+    if rate is not None:
+        if core := next((core for core in cores if core.rate(shape.sizes) >= rate), None):
+            return core
+        raise too_slow(board, shape, rate)
+    if board_core(board, shape) == board.core:
+        return board.core
+    modest = [core for core in cores if core.lanes <= MAX_WIDE_LANES and not core.folded]
+    return max(modest or cores, key=lambda core: (core.comparators, core.rate(shape.sizes)))
 
 
 def plan_export(constants: Constants, rate: float | None, clock_hz: int | None) -> CoreConfig:
-    """With no rate: a pixel every cycle for colours, and eight comparators for anything else."""
-    shared = sized_for(constants, clock_hz or EXPORT_CLOCK_HZ)
+    """With no rate: a pixel every cycle for colours, and eight lanes in all for anything else."""
+    shape = Shape.of(constants)
+    core = shape.core(clock_hz or EXPORT_CLOCK_HZ)
     can_fold = constants.terms <= MAX_EXPORT_FOLDED_TERMS
     if rate is None:
-        return (
-            folded(constants, shared.clock_hz) if constants.number.is_rgb and can_fold else shared
-        )
-    # Past a third as many comparators as terms, folding is the smaller design.
-    most = min(MAX_EXPORT_COMPARATORS, constants.terms // 3 + 1)
-    if config := fewest_comparators(shared, constants, rate, most):
-        return config
+        if constants.number.is_rgb and can_fold:
+            return replace(core, folded=True)
+        return replace(core, lanes=max(EXPORT_LANES // core.members, 1))
+    most = min(MAX_EXPORT_LANES, constants.terms // TERMS_PER_FOLDED_LANE + 1)
+    cores = list(arrangements(core, max(most, core.members)))
+    if found := next((each for each in cores if each.rate(shape.sizes) >= rate), None):
+        return found
     ceiling = clock_hz or MAX_EXPORT_CLOCK_HZ
     if can_fold and rate <= ceiling:
-        return folded(constants, max(shared.clock_hz, math.ceil(rate)))
-    widest = folded(constants, ceiling) if can_fold else replace(shared, comparators=most)
-    reached = guaranteed_rate(widest, constants)
+        return folded(constants, max(core.clock_hz, math.ceil(rate)))
+    widest = (
+        folded(constants, ceiling) if can_fold else max(cores, key=lambda c: c.rate(shape.sizes))
+    )
+    reached = widest.rate(shape.sizes)
     raise GausswireError(
         f"{rate / 1e6:.1f} Mpx/s does not fit: at {widest.clock_hz / 1e6:g} MHz the core reaches "
         f"{reached / 1e6:.1f}; ask for that rate, or for "

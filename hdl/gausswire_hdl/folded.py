@@ -7,16 +7,17 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
-from .distance import Squares, sample_layout
+from .arithmetic.distance import Squares, sample_layout
+from .arithmetic.power import Power
 from .ensemble import result_layout
 from .pipeline import add_tree, delay, delay_valid, register, tree_depth
-from .power import Power
 from .spec.config import CoreConfig
 from .spec.constants import Constants, FixedMember
 from .spec.number import NumberFormat
 
 DIGIT_BITS = 4
 """A digit of the sample times a constant is one LUT4 for each bit of the product."""
+BUFFER_CYCLES = 3
 GROUP = 4
 """Terms that share one register of the sample."""
 
@@ -83,8 +84,8 @@ class FoldedEnsemble(wiring.Component):
     a sample is taken only when the output buffer has a place for its result.
     """
 
-    i: Any
-    o: Any
+    i: stream.Interface
+    o: stream.Interface
     idle: Signal
 
     def __init__(
@@ -113,6 +114,10 @@ class FoldedEnsemble(wiring.Component):
                 "idle": Out(1),
             }
         )
+
+    def latency_for(self, sizes: list[int]) -> int:
+        """The cycles from taking a sample to offering its result, through the output buffer."""
+        return self.latency + BUFFER_CYCLES
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

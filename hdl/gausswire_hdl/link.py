@@ -1,75 +1,101 @@
 """A whole device: UART → frames → commands → ensemble → frames → UART."""
 
-from typing import Any, cast
+from typing import Any
 
 from amaranth import Module, Signal
-from amaranth.lib import stream, wiring
-from amaranth.lib.fifo import SyncFIFOBuffered
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from .camera.camera import Camera
-from .commands import Commands, divisor_bits
+from .camera.sharing import CoreSharer
 from .ensemble import Ensemble
 from .folded import FoldedEnsemble
-from .frames import FrameDecoder, FrameEncoder, FrameMerger
-from .spec import protocol
+from .serial.buffer import ReceiveBuffer
+from .serial.commands import LINE_FAULTS, Commands, divisor_bits
+from .serial.frames import FrameDecoder, FrameEncoder, FrameMerger
+from .serial.uart import Receiver, Transmitter
+from .spec import power_on, protocol, records
 from .spec.config import CoreConfig
 from .spec.constants import Constants
 from .spec.errors import GausswireError
-from .uart import Receiver, Transmitter
-
-RECEIVE_BUFFER = 512
-FOLDED_RECEIVE_BUFFER = 128
-"""Small enough for LUT RAM, which meets a fast clock where block RAM does not."""
+from .spec.power_on import PowerOn
 
 
 class ByteDevice(wiring.Component):
-    """The protocol on byte streams. `divisor` offers a new bit time once its reply has left."""
+    """The protocol on byte streams. `divisor` offers a new bit time once its reply has left.
 
-    i: Any
-    o: Any
-    divisor: Any
+    A folded core has `constants` in its logic. Any other starts with no model.
+    """
+
+    i: stream.Interface
+    o: stream.Interface
+    divisor: stream.Interface
+    line_faults: data.View
 
     def __init__(
-        self, config: CoreConfig, constants: Constants | None = None, camera: Camera | None = None
+        self,
+        config: CoreConfig,
+        constants: Constants | None = None,
+        camera: Camera | None = None,
+        term_memory: list[int] | None = None,
     ) -> None:
         if config.members > protocol.MASK_BITS:
             raise GausswireError(
                 f"the serial protocol carries {protocol.MASK_BITS} members, not {config.members}; "
                 "build a core of that many, and the driver will take a larger model in passes"
             )
+        if config.folded and not constants:
+            raise GausswireError("a folded core needs its model's constants")
         self.config = config
-        self.constants = constants
+        self.folded_constants = constants if config.folded else None
         self.camera = camera
+        self.term_memory = term_memory
         super().__init__(
             {
                 "i": In(stream.Signature(8)),
                 "o": Out(stream.Signature(8)),
                 "divisor": Out(stream.Signature(divisor_bits(config))),
+                "line_faults": In(LINE_FAULTS),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.decoder = decoder = FrameDecoder()
-        m.submodules.commands = commands = Commands(self.config, self.constants)
         m.submodules.encoder = encoder = FrameEncoder()
-        if self.config.folded and self.constants:
-            m.submodules.ensemble = ensemble = FoldedEnsemble(self.config, self.constants)
+        if constants := self.folded_constants:
+            m.submodules.commands = commands = Commands(self.config, records.checksum(constants))
+            m.submodules.ensemble = ensemble = FoldedEnsemble(self.config, constants)
         else:
-            m.submodules.ensemble = ensemble = Ensemble(self.config, self.constants)
+            m.submodules.commands = commands = Commands(self.config)
+            m.submodules.ensemble = ensemble = Ensemble(self.config, term_memory=self.term_memory)
             connect(m, commands.load, ensemble.load)
             m.d.comb += ensemble.expect_more.eq(commands.expect_more & ~commands.hold)
 
-        if self.camera:
-            m.submodules.camera = camera = self.camera
+        if camera := self.camera:
+            m.submodules.camera = camera
+            m.submodules.sharer = sharer = CoreSharer(self.config)
             m.submodules.merger = merger = FrameMerger(3)
-            camera.attach(m, commands, ensemble)
-            for source, sink in zip(
-                (commands.o, camera.reports, camera.rows), merger.i, strict=True
+            for source, sink in (
+                (commands.samples, sharer.link_samples),
+                (sharer.link_results, commands.results),
+                (camera.colours, sharer.filler_colours),
+                (sharer.filler_masks, camera.masks),
+                (sharer.core_samples, ensemble.i),
+                (ensemble.o, sharer.core_results),
+                (commands.load, camera.load),
+                *zip((commands.o, camera.reports, camera.rows), merger.i, strict=True),
+                (merger.o, encoder.i),
             ):
                 connect(m, source, sink)
-            connect(m, merger.o, encoder.i)
+            m.d.comb += [
+                camera.checksum.eq(commands.model.checksum),
+                camera.new_model.eq(commands.granted.load),
+                camera.take_snapshot.eq(commands.granted.snapshot),
+                sharer.filling.eq(camera.filling),
+                commands.hold.eq(camera.filling),
+                commands.core_idle.eq(ensemble.idle | camera.filling),
+            ]
         else:
             connect(m, commands.samples, ensemble.i)
             connect(m, ensemble.o, commands.results)
@@ -79,11 +105,11 @@ class ByteDevice(wiring.Component):
         connect(m, flipped(self.i), decoder.i)
         connect(m, decoder.o, commands.i)
         connect(m, encoder.o, flipped(self.o))
-        replied = encoder.idle & ~commands.o.valid
         m.d.comb += [
+            commands.line_faults.eq(self.line_faults),
             self.divisor.payload.eq(commands.divisor.payload),
-            self.divisor.valid.eq(commands.divisor.valid & replied),
-            commands.divisor.ready.eq(self.divisor.ready & replied),
+            self.divisor.valid.eq(commands.divisor.valid & encoder.idle),
+            commands.divisor.ready.eq(self.divisor.ready & encoder.idle),
             # Nothing more may start until the rate has changed.
             encoder.wait.eq(commands.divisor.valid),
         ]
@@ -91,40 +117,48 @@ class ByteDevice(wiring.Component):
 
 
 class SerialDevice(wiring.Component):
-    """`ByteDevice` behind two UART pins. It starts at the base baud rate; a break restores that."""
+    """`ByteDevice` behind two UART pins. It starts at the base baud rate; a break restores that.
+
+    `constants` are its model at power-on. `contents`, if given, are those of its block RAMs.
+    """
 
     rx: Signal
     tx: Signal
 
     def __init__(
-        self, config: CoreConfig, constants: Constants | None = None, camera: Camera | None = None
+        self,
+        config: CoreConfig,
+        constants: Constants | None = None,
+        camera: Camera | None = None,
+        contents: PowerOn | None = None,
     ) -> None:
         self.config = config
         self.camera = camera
-        self.device = ByteDevice(config, constants, camera)
+        self.contents = contents or PowerOn.of(config, constants)
+        self.device = ByteDevice(config, constants, camera, self.contents.term_memory)
         super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         bits, clock_hz = divisor_bits(self.config), self.config.clock_hz
         m.submodules.receiver = receiver = Receiver(bits, round(clock_hz * protocol.BREAK_SECONDS))
-        # Holds the next request while a reply ends. A byte lost here fails its frame's CRC.
-        depth = FOLDED_RECEIVE_BUFFER if self.config.folded else RECEIVE_BUFFER
-        m.submodules.buffer = buffer = SyncFIFOBuffered(width=8, depth=depth + 1)
+        buffer = ReceiveBuffer(self.contents.receive_buffer, power_on.REQUEST_BYTES)
+        m.submodules.buffer = buffer
         m.submodules.device = device = self.device
         m.submodules.transmitter = transmitter = Transmitter(bits)
-        connect(m, cast(Any, buffer.r_stream), device.i)
+        connect(m, receiver.o, buffer.i)
+        connect(m, buffer.o, device.i)
         connect(m, device.o, transmitter.i)
 
         divisor = Signal(bits, init=round(clock_hz / protocol.BASE_BAUD))
         m.d.comb += [
             receiver.line.eq(self.rx),
-            buffer.w_data.eq(receiver.o.payload),
-            buffer.w_en.eq(receiver.o.valid),
             self.tx.eq(transmitter.line),
             receiver.divisor.eq(divisor),
             transmitter.divisor.eq(divisor),
             device.divisor.ready.eq(transmitter.i.ready),
+            device.line_faults.framing_error.eq(receiver.framing_error),
+            device.line_faults.overflow.eq(buffer.overflow),
         ]
         with m.If(receiver.held_low):
             m.d.sync += divisor.eq(divisor.init)

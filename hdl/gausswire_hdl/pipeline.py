@@ -23,6 +23,21 @@ def delay(m: Module, value: ValueLike, cycles: int) -> Value:
     return Value.cast(value)
 
 
+def delay_sparse(m: Module, value: Value, cycles: int, strobe: Value, period: int) -> Value:
+    """Like `delay`, for a value that matters only with `strobe`, at most once in `period` cycles.
+
+    Each register holds it for a whole period, so fewer are needed.
+    """
+    if 1 in (period, cycles):
+        return delay(m, value, cycles)
+    for start in range(0, cycles, period):
+        held, is_here = Signal.like(value, name="held", reset_less=True), delay(m, strobe, start)
+        with m.If(is_here):
+            m.d.sync += held.eq(value)
+        value = held
+    return value
+
+
 def delay_valid(m: Module, value: ValueLike, cycles: int) -> Value:
     """Like `delay`, with registers that a reset clears, as control bits need."""
     for _ in range(cycles):

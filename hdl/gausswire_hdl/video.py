@@ -1,14 +1,17 @@
 """A classifier in line with a video stream."""
 
+import gc
+import warnings
 from typing import Any
 
 from amaranth import Cat, Module, Signal
+from amaranth.hdl import UnusedElaboratable
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
+from .arithmetic.distance import sample_layout
 from .counters import Counters, counts_layout
-from .distance import sample_layout
 from .ensemble import Ensemble
 from .folded import FoldedEnsemble
 from .pipeline import delay_valid
@@ -24,6 +27,17 @@ def make_ensemble(config: CoreConfig, constants: Constants) -> Ensemble | Folded
     return Ensemble(config, constants, loadable=False)
 
 
+def latency_cycles(config: CoreConfig, constants: Constants | None, sizes: list[int]) -> int:
+    """From a sample to its mask, with no stalls, for members of these sizes."""
+    ensemble = make_ensemble(config, constants) if config.folded and constants else Ensemble(config)
+    cycles = ensemble.latency_for(sizes)
+    with warnings.catch_warnings():  # it was made only to be asked
+        warnings.simplefilter("ignore", UnusedElaboratable)
+        del ensemble
+        gc.collect()
+    return cycles
+
+
 class VideoClassifier(wiring.Component):
     """A mask on `o` for each pixel on `i`, with `start` (of frame) and `end` (of line) carried.
 
@@ -34,8 +48,8 @@ class VideoClassifier(wiring.Component):
     Throughput is `config.cycles_per_sample`, for any picture.
     """
 
-    i: Any
-    o: Any
+    i: stream.Interface
+    o: stream.Interface
     counts: Any
     overflow: Signal
     counted: Signal

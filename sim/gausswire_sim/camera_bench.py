@@ -25,7 +25,7 @@ class CameraBench(wiring.Component):
     def __init__(
         self, config: CoreConfig, constants: Constants | None, settings: CameraSettings
     ) -> None:
-        self.camera = Camera(config, constants, settings)
+        self.camera = Camera(config, settings)
         self.device = SerialDevice(config, constants, self.camera)
         super().__init__(
             {
@@ -46,7 +46,6 @@ class CameraBench(wiring.Component):
             ClockSignal("sensor").eq(self.pclk),
             Cat(pins.data, pins.href, pins.vsync).eq(self.sensor_pins),
             pins.siod.eq(0),
-            self.camera.powered.eq(1),
             self.device.rx.eq(self.rx),
             self.tx.eq(self.device.tx),
             self.triggered.eq(pins.triggered),

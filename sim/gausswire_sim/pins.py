@@ -28,10 +28,23 @@ class Chip(Protocol):
     def power_on(self) -> None: ...
 
 
+def longest_work(config: CoreConfig) -> int:
+    """A bound on the cycles that a device can work for in silence, other than in a sweep."""
+    return 100 + 3 * config.playing_cycles([config.terms] * config.members)
+
+
+def with_sweeps(quiet: int, offered: bytes, config: CoreConfig) -> int:
+    """`quiet`, made long enough for a sweep's silence if these bytes ask for one."""
+    if bytes([protocol.FLAG, protocol.Opcode.SWEEP]) not in offered:
+        return quiet
+    slowest = config.cycles_per_sample([config.terms] * config.members)
+    return quiet_cycles(config) + round(slowest * protocol.SWEEP_COLOURS)
+
+
 def quiet_cycles(config: CoreConfig) -> int:
     """Once its pins have been idle this long, a device has finished its work and time may skip."""
     slowest_byte = 11 * config.clock_hz // protocol.BASE_BAUD
-    return slowest_byte + 3 * config.members * (config.terms + 1)
+    return slowest_byte + longest_work(config)
 
 
 class PinChip:
@@ -79,6 +92,7 @@ class PinChip:
         return self.library.is_sending(self.handle)
 
     def run(self, offered: bytes, baud: float, seconds: float) -> tuple[int, bytes]:
+        self.quiet = with_sweeps(self.quiet, offered, self.config)
         received = ctypes.create_string_buffer(int(baud * seconds / 9) + 2)
         counts = (c_uint64 * 3)(len(offered))
         self.library.run(

@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-from gausswire_boards.catalog import find_board
+from gausswire_boards.boards.catalog import find_board
 
 from .pins import PinChip
 from .port import VirtualPort

@@ -14,7 +14,7 @@ from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.constants import Constants
 
 from .compiler import compile_component
-from .pins import quiet_cycles
+from .pins import longest_work, quiet_cycles, with_sweeps
 
 
 class Transfer(NamedTuple):
@@ -85,7 +85,8 @@ class ByteChip(CompiledStream):
 
             return ByteDevice(config)
 
-        super().__init__(("bytes", config), make, 100 + 2 * config.members * (config.terms + 1))
+        self.config = config
+        super().__init__(("bytes", config), make, longest_work(config))
 
     def is_sending(self) -> bool:
         return False
@@ -93,6 +94,7 @@ class ByteChip(CompiledStream):
     def run(self, offered: bytes, baud: float, seconds: float) -> tuple[int, bytes]:
         if not offered:
             return 0, b""
+        self.quiet = with_sweeps(self.quiet, offered, self.config)
         line = np.frombuffer(offered[: math.ceil(baud * seconds / 10)], np.uint8)
         taken, words, _ = self.transfer(line, 32 * len(line) + 1024)
         return taken, words.astype(np.uint8).tobytes()

@@ -3,20 +3,47 @@ from dataclasses import replace
 import pytest
 
 from gausswire import GausswireError
-from gausswire_boards.catalog import BOARDS
+from gausswire_boards.boards.catalog import BOARDS
 from gausswire_boards.plan import guaranteed_rate, plan_build, plan_camera, plan_export
-from gausswire_hdl.spec.number import STANDARD
+from gausswire_hdl.spec.number import STANDARD, NumberFormat
 from support import random_constants
 
 FULL = random_constants(STANDARD, [20] * 8)
 FULL_HD = 1920 * 1080 * 60
 
 
-@pytest.mark.parametrize(("board", "rate"), [("icebreaker", 1e6), ("ulx3s-85f", 9e6)])
-def test_a_build_has_just_enough_comparators(board, rate):
+@pytest.mark.parametrize("board", BOARDS)
+@pytest.mark.parametrize("rate", [None, 1e5])
+def test_the_default_is_a_comparator_for_each_member(board, rate):
+    for config in (plan_build(BOARDS[board], FULL, rate), plan_export(FULL, rate, None)):
+        assert (config.comparators, config.rounds) == (8, 1)
+
+
+@pytest.mark.parametrize(
+    ("board", "rate", "comparators"), [("icebreaker", 2.14e6, 1), ("ulx3s-85f", 9e6, 8)]
+)
+def test_members_share_only_where_a_rate_needs_it_and_lanes_are_just_enough(
+    board, rate, comparators
+):
     config = plan_build(BOARDS[board], FULL, rate)
-    fewer = replace(config, comparators=config.comparators - 1)
+    fewer = replace(config, lanes=config.lanes - 1)
     assert guaranteed_rate(fewer, FULL) < rate <= guaranteed_rate(config, FULL)
+    assert config.comparators == comparators
+
+
+def test_a_wide_model_takes_its_features_in_turn():
+    wide = random_constants(NumberFormat(13, 20, 32, 32, 21), [60])
+    config = plan_build(BOARDS["icebreaker"], wide, None)
+    assert config.slots * config.lanes <= 8
+
+
+def test_the_vectors_that_the_planner_names_do_reach_the_rate():
+    with pytest.raises(GausswireError, match="train --vectors 11` would") as refusal:
+        plan_build(BOARDS["icebreaker"], FULL, 3.5e6)
+    assert "does not fit" in str(refusal.value)
+    plan_build(BOARDS["icebreaker"], random_constants(STANDARD, [11] * 8), 3.5e6)
+    with pytest.raises(GausswireError):
+        plan_build(BOARDS["icebreaker"], random_constants(STANDARD, [12] * 8), 3.5e6)
 
 
 def test_fast_rates_fold_the_model():
@@ -31,7 +58,7 @@ def test_fast_rates_fold_the_model():
 @pytest.mark.parametrize(
     ("plan", "message"),
     [
-        (lambda: plan_build(BOARDS["icebreaker"], FULL, FULL_HD), "reaches 2.1; --board ulx3s-85f"),
+        (lambda: plan_build(BOARDS["icebreaker"], FULL, FULL_HD), "reaches 2.2; --board ulx3s-85f"),
         (lambda: plan_build(BOARDS["icebreaker"], FULL, 640 * 480 * 30), "--camera ov7670"),
         (lambda: plan_build(BOARDS["ulx3s-85f"], None, FULL_HD), "with a MODEL"),
         (lambda: plan_build(BOARDS["ulx3s-85f"], FULL, 4 * FULL_HD), "export --clock"),

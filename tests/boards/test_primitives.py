@@ -10,10 +10,10 @@ from amaranth.hdl import Fragment
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from gausswire_boards import ice40
+from gausswire_boards.families import ice40
 from gausswire_boards.tools import package_folder
+from gausswire_hdl.arithmetic.distance import Squares
 from gausswire_hdl.camera.table import LargeRam
-from gausswire_hdl.distance import Squares
 from gausswire_sim.netlist import CELL_MODELS
 from gausswire_sim.streams import CompiledStream
 

@@ -1,15 +1,22 @@
-"""What the ULX3S's design says to its PLL and to its ESP32."""
+"""What the ULX3S's design says to its PLL and to its ESP32, and its synthesised netlist."""
 
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from gausswire import GausswireError
-from gausswire_boards import ecp5
-from gausswire_boards.catalog import BOARDS
+from gausswire.devices.serial.driver import SerialDriver
+from gausswire_boards.boards.catalog import BOARDS
+from gausswire_boards.build import synthesise
+from gausswire_boards.families import ecp5
 from gausswire_boards.top import Top
 from gausswire_hdl.link import SerialDevice
+from gausswire_hdl.spec import records
+from gausswire_sim.netlist import netlist_chip
+from gausswire_sim.port import VirtualPort
+from support import boundary_colours, float_masks, photo_model, signed_model
 
 BOARD = BOARDS["ulx3s-12f"]
 pytestmark = pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
@@ -35,3 +42,16 @@ def test_a_clock_that_the_pll_cannot_hold_is_refused():
 def test_the_serial_device_refuses_members_that_it_would_drop():
     with pytest.raises(GausswireError, match="carries 8 members, not 9"):
         SerialDevice(replace(BOARD.core, members=9))
+
+
+@pytest.mark.slow
+def test_the_netlist_decides_as_float64_does(tmp_path):
+    config, built_in = replace(BOARD.core, comparators=1), photo_model()
+    synthesise(BOARD, ecp5, SerialDevice(config, built_in.constants), tmp_path)
+    with SerialDriver(VirtualPort(netlist_chip(tmp_path, config)), BOARD.max_baud) as board:
+        assert board.held_checksum == records.checksum(built_in.constants)
+        for model in (built_in, signed_model()):
+            board.load(model)
+            colours = boundary_colours(model, 300)
+            assert np.array_equal(board.label(colours), float_masks(model, colours))
+        assert board.link.retries == 0

@@ -1,13 +1,17 @@
 import numpy as np
 import pytest
 
+from gausswire import GausswireError
 from gausswire.exact import probes
+from gausswire_boards.boards.icebreaker import BOARD
 from gausswire_hdl.ensemble import Ensemble
 from gausswire_hdl.folded import FoldedEnsemble
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.constants import Constants, FixedMember
 from gausswire_hdl.spec.number import STANDARD, NumberFormat
-from gausswire_hdl.spec.records import pack, records
+from gausswire_hdl.spec.records import records
+from gausswire_hdl.spec.rows import pack
+from gausswire_hdl.video import latency_cycles
 from streams import pump
 from support import CORNERS, boundary_colours, photo_model, random_constants, signed_model
 
@@ -36,7 +40,7 @@ def test_sums_at_the_boundaries_and_the_extremes(make_model):
     model = make_model()
     vectors = [member.vectors[0] for member in model.constants.members]
     samples = np.concatenate([boundary_colours(model, 96), CORNERS, vectors])
-    check_sums(CoreConfig(), model.constants, samples)
+    check_sums(CoreConfig(cycles_per_term=2), model.constants, samples)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -53,13 +57,17 @@ def test_the_largest_sum_does_not_overflow(sign):
     ("config", "sizes"),
     [
         (CoreConfig(comparators=3), [32] * 8),
-        (CoreConfig(), [1]),
+        (CoreConfig(cycles_per_term=2), [3, 32, 1, 7]),
+        (CoreConfig(comparators=2, lanes=3, cycles_per_term=3), [2, 5, 1]),
+        (CoreConfig(comparators=1, lanes=8), [1]),
+        (CoreConfig(NumberFormat(13, 18, 28, 28, 20), 1, 4, cycles_per_term=13), [4]),
+        (CoreConfig(NumberFormat(13, 12, 18, 18, 20), 2, 4, cycles_per_term=4), [4, 2]),
         (CoreConfig(comparators=1), [1, 1, 2, 1]),
         (CoreConfig(NumberFormat(value_bits=26), 3, 5, 2), [5, 1, 4]),
-        (CoreConfig(NumberFormat(6, 14, 26, 26, 24), 1, 11, 2), [11]),
-        (CoreConfig(NumberFormat(3, 23, 43, 43, 26), 1, 6, 2), [6]),
+        (CoreConfig(NumberFormat(6, 14, 26, 26, 24), 1, 11, lanes=2, cycles_per_term=2), [11]),
+        (CoreConfig(NumberFormat(3, 23, 43, 43, 26), 1, 6, lanes=2), [6]),
         (CoreConfig(NumberFormat(2, 17, 30, 30, 20), 1, 3, 1), [3]),
-        (CoreConfig(NumberFormat(1, 20, 36, 36, 28), 1, 1, 4), [1]),
+        (CoreConfig(NumberFormat(1, 20, 36, 36, 28), 1, 1, lanes=4), [1]),
     ],
 )
 def test_loaded_models_of_any_shape(config, sizes):
@@ -72,17 +80,47 @@ def test_loaded_models_of_any_shape(config, sizes):
     check_sums(config, constants, samples, built_in=False)
 
 
-@pytest.mark.parametrize(("comparators", "sizes"), [(8, [20] * 8), (8, [1]), (1, [2]), (24, [3])])
-def test_the_promised_rate_is_kept(comparators, sizes):
-    config = CoreConfig(comparators=comparators)
-    samples = np.random.default_rng(0).integers(0, 256, (6 * comparators, 3))
-    cycles = check_sums(config, random_constants(STANDARD, sizes), samples, stall=False)
-    measured = (cycles[5 * comparators] - cycles[comparators]) / (4 * comparators)
-    assert measured <= config.cycles_per_sample(len(sizes), sum(sizes))
+@pytest.mark.parametrize(
+    ("config", "sizes"),
+    [
+        (CoreConfig(cycles_per_term=2), [20] * 8),
+        (CoreConfig(cycles_per_term=2), [8] * 8),
+        (CoreConfig(cycles_per_term=2), [1]),
+        (CoreConfig(cycles_per_term=3, members=2), [5, 1]),
+        (CoreConfig(comparators=1, lanes=8), [20] * 8),
+        (CoreConfig(comparators=2), [2, 9, 4]),
+        (CoreConfig(members=1, lanes=24), [3]),
+        (CoreConfig(NumberFormat(32, 24, 41, 41, 28), 1, 9), [9]),
+    ],
+)
+def test_the_promised_rate_and_latency_are_kept(config, sizes):
+    lanes, constants = config.lanes, random_constants(config.number, sizes)
+    samples = np.random.default_rng(0).integers(0, 256, (7 * lanes, config.number.features))
+    cycles = check_sums(config, constants, samples, stall=False)
+    assert (cycles[6 * lanes] - cycles[2 * lanes]) / (4 * lanes) <= config.cycles_per_sample(sizes)
+    assert cycles[0] == latency_cycles(config, constants, sizes)
 
 
-def test_the_standard_core_takes_two_million_pixels_a_second():
-    assert CoreConfig().samples_per_second(8, 160) >= 2e6
+def test_the_standard_core_has_a_comparator_for_each_member_and_meets_its_rates():
+    assert (BOARD.core.comparators, BOARD.core.rounds, BOARD.core.terms) == (8, 1, 32)
+    assert BOARD.core.rate([20] * 8) >= 1.1e6
+    assert BOARD.core.rate([8] * 8) >= 2.5e6
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"comparators": 9},
+        {"clock_hz": -1},
+        {"terms": 2.5},
+        {"cycles_per_term": 4},
+        {"folded": True, "camera": True},
+        {"number": "rgb"},
+    ],
+)
+def test_nonsense_is_not_a_core(settings):
+    with pytest.raises(GausswireError):
+        CoreConfig(**settings)
 
 
 @pytest.mark.parametrize(
@@ -99,3 +137,4 @@ def test_the_folded_core_gives_the_same_sums_at_a_sample_a_cycle(number, sizes, 
     config = CoreConfig(number, len(sizes), max(sizes), folded=True)
     cycles = check_sums(config, constants, probes.testing_samples(constants, 300), stall=stall)
     assert stall or cycles[-1] - cycles[0] == 299
+    assert stall or cycles[0] == latency_cycles(config, constants, sizes)

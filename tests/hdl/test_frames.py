@@ -3,7 +3,7 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gausswire_hdl.frames import FrameDecoder, FrameEncoder
+from gausswire_hdl.serial.frames import FrameDecoder, FrameEncoder
 from gausswire_hdl.spec import protocol
 from streams import pump
 

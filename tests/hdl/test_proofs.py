@@ -1,21 +1,20 @@
 """Proofs with SymbiYosys and Z3. Each is run again with a bug planted, and must then fail."""
 
-import inspect
 import os
 import subprocess
-import sys
 import sysconfig
-import types
+from unittest import mock
 
 import pytest
-from amaranth import Array, Cat, Const, Module, Signal, Value
+from amaranth import Array, Cat, Const, Elaboratable, Module, Signal, Value
 from amaranth.back import rtlil
 from amaranth.hdl import Assert, Assume, Fragment
 from amaranth.lib import wiring
 
-from gausswire_hdl import ensemble, folded, frames
-from gausswire_hdl.comparator import Comparator
+from gausswire_hdl import ensemble, folded
+from gausswire_hdl.arithmetic.comparator import Comparator
 from gausswire_hdl.pipeline import delay
+from gausswire_hdl.serial import frames
 from gausswire_hdl.spec import protocol
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.number import STANDARD
@@ -68,10 +67,10 @@ def scoreboard(m, pushed, bit_in, popped, bit_out, capacity):
     return count
 
 
-def decoder_recovers(source, folder):
+def decoder_recovers(plant, folder):
     """From any state whatever, reachable or not, the next frame is decoded, within a time limit."""
     m = Module()
-    m.submodules.dut = dut = source.FrameDecoder()
+    m.submodules.dut = dut = plant(frames.FrameDecoder())
     line, tokens = protocol.encode_frame(b"\x7e"), [0x7E, 0x300]
     sent, got, cycle = Signal(4), Signal(2), Signal(7)
     m.d.comb += [
@@ -90,9 +89,9 @@ def decoder_recovers(source, folder):
     return holds(folder, m, [], 74, prepare="setattr -unset init top.dut*/w:*")
 
 
-def decoder_keeps_words(source, folder):
+def decoder_keeps_words(plant, folder):
     m = Module()
-    m.submodules.dut = dut = source.FrameDecoder()
+    m.submodules.dut = dut = plant(frames.FrameDecoder())
     m.d.comb += Assume(dut.i.payload != protocol.FLAG)
     pushed = moves(dut.i) & (dut.i.payload != protocol.ESCAPE)
     count = scoreboard(m, pushed, dut.i.payload[0], moves(dut.o), dut.o.p.data[0], 5)
@@ -100,9 +99,9 @@ def decoder_keeps_words(source, folder):
     return holds(folder, m, [dut.i.payload, dut.i.valid, dut.o.ready], 66)
 
 
-def encoder_keeps_words(source, folder):
+def encoder_keeps_words(plant, folder):
     m = Module()
-    m.submodules.dut = dut = source.FrameEncoder()
+    m.submodules.dut = dut = plant(frames.FrameEncoder())
     m.d.comb += Assume(~dut.i.p.end)
     popped = moves(dut.o) & ~dut.o.payload.matches(protocol.FLAG, protocol.ESCAPE)
     count = scoreboard(m, moves(dut.i), dut.i.p.data[0], popped, dut.o.payload[0], 1)
@@ -110,10 +109,10 @@ def encoder_keeps_words(source, folder):
     return holds(folder, m, [dut.i.payload, dut.i.valid, dut.o.ready, dut.wait], 40)
 
 
-def merger_keeps_words(source, folder):
+def merger_keeps_words(plant, folder):
     """By induction, for all time."""
     m = Module()
-    m.submodules.dut = dut = source.FrameMerger(3)
+    m.submodules.dut = dut = plant(frames.FrameMerger(3))
     held, full = Signal.like(dut.o.payload), Signal()
     with m.If(moves(dut.o)):
         m.d.sync += full.eq(0)
@@ -136,10 +135,10 @@ class Echo(Comparator):
 
     def elaborate(self, platform):
         m = Module()
-        m.d.comb += self.accepted.eq(delay(m, self.sample[0][0], self.latency + 1))
+        m.d.comb += self.accepted.eq(delay(m, self.features[0][0], self.latency + 1))
         return m
 
-    latency = 3
+    latency, threshold_latency = 3, 1
 
 
 def check_ensemble(folder, dut, depth, *more_free):
@@ -150,42 +149,70 @@ def check_ensemble(folder, dut, depth, *more_free):
     return holds(folder, m, [dut.i.payload, dut.i.valid, dut.o.ready, *more_free], depth)
 
 
-def ensemble_keeps_words(source, folder):
-    source.Comparator = Echo
-    dut = source.Ensemble(CoreConfig(STANDARD, 1, 2, 2), random_constants(STANDARD, [1]))
+def ensemble_keeps_words(plant, folder, lanes=2):
+    config, constants = CoreConfig(STANDARD, 1, 2, lanes=lanes), random_constants(STANDARD, [1])
+    with mock.patch.object(ensemble, "Comparator", Echo):
+        dut = plant(ensemble.Ensemble(config, constants, loadable=False))
     return check_ensemble(folder, dut, 25, dut.expect_more)
 
 
-def folded_keeps_words(source, folder):
-    dut = source.FoldedEnsemble(CoreConfig(STANDARD, 1, 1), random_constants(STANDARD, [1]))
+def single_lane_keeps_words(plant, folder):
+    return ensemble_keeps_words(plant, folder, lanes=1)
+
+
+def folded_keeps_words(plant, folder):
+    dut = folded.FoldedEnsemble(CoreConfig(STANDARD, 1, 1), random_constants(STANDARD, [1]))
     dut.latency, dut.capacity = 3, 4
     Fragment.get(dut.squares, None), Fragment.get(dut.kernels[0][0], None)  # left out on purpose
     dut.classify = lambda m, sample: delay(m, sample[0], dut.latency - 1)
-    return check_ensemble(folder, dut, 18)
+    return check_ensemble(folder, plant(dut), 18)
+
+
+class Faulty(Elaboratable):
+    """A component with one fault at its ports, and otherwise the same to whoever looks at it."""
+
+    def __init__(self, inner, port, field, fault):
+        self.inner, self.port, self.field, self.fault = inner, port, field, fault
+        setattr(self, port, getattr(inner, port).signature.create())
+
+    def __getattr__(self, name):
+        return getattr(self.inner, name)
+
+    def elaborate(self, platform):
+        m = Module()
+        m.submodules.inner = self.inner
+        outside, inside = getattr(self, self.port), getattr(self.inner, self.port)
+        wiring.connect(m, wiring.flipped(outside), inside)
+        m.d.comb += getattr(inside, self.field).eq(self.fault(m, outside))
+        return m
+
+
+def overruns_its_reader(dut):
+    return Faulty(dut, "o", "ready", lambda m, port: 1)
+
+
+def misses_its_first_flag(dut):
+    def valid(m, port):
+        has_begun = Signal(name="has_begun")
+        m.d.sync += has_begun.eq(has_begun | moves(port))
+        return port.valid & has_begun
+
+    return Faulty(dut, "i", "valid", valid)
 
 
 PROOFS = {
-    decoder_recovers: (frames, "filled.eq(0),", ""),
-    decoder_keeps_words: (frames, "~self.o.valid & ~crc.busy & ~is_flag", "~crc.busy & ~is_flag"),
-    encoder_keeps_words: (frames, "held.eq(special)", "held.eq(0)"),
-    merger_keeps_words: (frames, "(turn == index) & ~self.o.valid", "turn == index"),
-    ensemble_keeps_words: (ensemble, "filling & enough & room", "filling & enough"),
-    folded_keeps_words: (folded, "in_flight < depth - 3", "in_flight < depth"),
+    decoder_recovers: misses_its_first_flag,
+    decoder_keeps_words: overruns_its_reader,
+    encoder_keeps_words: overruns_its_reader,
+    merger_keeps_words: overruns_its_reader,
+    ensemble_keeps_words: overruns_its_reader,
+    single_lane_keeps_words: overruns_its_reader,
+    folded_keeps_words: overruns_its_reader,
 }
 
 
 @pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 @pytest.mark.parametrize("planted", [False, True], ids=["as it is", "with a bug"])
 @pytest.mark.parametrize("proof", PROOFS, ids=lambda proof: proof.__name__)
-def test_a_proof_holds_until_a_bug_is_planted(proof, planted, tmp_path, monkeypatch):
-    module, right, wrong = PROOFS[proof]
-    text = inspect.getsource(module)
-    assert text.count(right) == 1
-    copy = types.ModuleType(f"{module.__name__}_copy")
-    copy.__package__ = module.__package__
-    monkeypatch.setitem(sys.modules, copy.__name__, copy)
-    exec(
-        compile(text.replace(right, wrong if planted else right), module.__file__, "exec"),
-        vars(copy),
-    )
-    assert proof(copy, tmp_path) != planted
+def test_a_proof_holds_until_a_bug_is_planted(proof, planted, tmp_path):
+    assert proof(PROOFS[proof] if planted else lambda dut: dut, tmp_path) != planted

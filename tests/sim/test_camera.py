@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 import gausswire
 from gausswire.devices.serial.driver import SerialDriver
 from gausswire.search.paper_measure import paper_score
-from gausswire_boards.icebreaker import BOARD
+from gausswire_boards.boards.icebreaker import BOARD
 from gausswire_boards.plan import plan_camera
 from gausswire_hdl.spec import records
 from gausswire_hdl.spec.camera import CameraSettings, from_rgb565, to_rgb565

@@ -6,8 +6,8 @@ import pytest
 from fault_trials import TROUBLES, link_rate, run_trials
 from gausswire import GausswireError
 from gausswire.devices.serial.driver import SerialDriver
+from gausswire_boards.boards.icebreaker import BOARD
 from gausswire_hdl.spec import protocol
-from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.protocol import Opcode
 from gausswire_sim.faults import Faults, FaultyChip
 from gausswire_sim.pins import PinChip
@@ -20,7 +20,7 @@ PIXELS = photo()[::40, ::40].reshape(-1, 3)
 
 @pytest.mark.parametrize(("make_chip", "trials"), [(ByteChip, 240), (PinChip.from_gateware, 16)])
 def test_no_fault_gives_a_wrong_answer_or_a_hang(make_chip, trials):
-    outcomes = run_trials(make_chip(CoreConfig()), range(trials))
+    outcomes = run_trials(make_chip(BOARD.core), range(trials))
     for trouble in set(TROUBLES) - {"unplug"}:
         assert outcomes[trouble, "right"] == trials / len(TROUBLES), outcomes
     assert outcomes["unplug", "clear error"]
@@ -28,13 +28,13 @@ def test_no_fault_gives_a_wrong_answer_or_a_hang(make_chip, trials):
 
 def test_light_damage_costs_little_in_simulated_time():
     pixels = photo().reshape(-1, 3)
-    rate, damaged = link_rate(ByteChip(CoreConfig()), pixels, 1e-5)
+    rate, damaged = link_rate(ByteChip(BOARD.core), pixels, 1e-5)
     assert damaged >= 5
     assert rate >= 0.7 * 0.4e6
 
 
 def test_the_driver_settles_on_what_the_cable_carries():
-    cable = FaultyChip(PinChip.from_gateware(CoreConfig()), faults := Faults(max_baud=4e6), 0)
+    cable = FaultyChip(PinChip.from_gateware(BOARD.core), faults := Faults(max_baud=4e6), 0)
     with SerialDriver(VirtualPort(cable)) as driver:
         assert driver.port.baudrate == 3_000_000
         driver.load(photo_model())
@@ -44,7 +44,7 @@ def test_the_driver_settles_on_what_the_cable_carries():
 
 
 def test_the_gateware_survives_well_formed_nonsense():
-    chip, chance = ByteChip(CoreConfig()), random.Random(0)
+    chip, chance = ByteChip(BOARD.core), random.Random(0)
     for _ in range(40):
         port = VirtualPort(chip, baudrate=12_000_000)
         for _ in range(4):
@@ -61,7 +61,7 @@ class Liar:
     """A board whose replies pass the CRC but have the wrong length or nonsense in the handshake."""
 
     def __init__(self, seed):
-        self.chip, self.chance, self.heard = ByteChip(CoreConfig()), random.Random(seed), b""
+        self.chip, self.chance, self.heard = ByteChip(BOARD.core), random.Random(seed), b""
         self.is_sending = self.chip.is_sending
 
     def run(self, offered, baud, seconds):
@@ -93,7 +93,7 @@ def test_the_driver_survives_well_formed_nonsense():
 
 
 def test_a_board_whose_first_answers_are_damaged_is_still_met():
-    chip, run = ByteChip(CoreConfig()), ByteChip.run
+    chip, run = ByteChip(BOARD.core), ByteChip.run
 
     def garbled_at_first(offered, baud, seconds):
         taken, said = run(chip, offered, baud, seconds)
@@ -101,4 +101,4 @@ def test_a_board_whose_first_answers_are_damaged_is_still_met():
 
     chip.run = garbled_at_first
     with SerialDriver(port := VirtualPort(chip)) as driver:
-        assert driver.config == CoreConfig()
+        assert driver.config == BOARD.core

@@ -1,4 +1,4 @@
-"""The camera's parts, joined to each other and to a device's commands and ensemble."""
+"""The camera's parts, joined to each other."""
 
 from typing import Any
 
@@ -7,15 +7,13 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out, connect, flipped
 
-from ..commands import Commands
+from ..arithmetic.store import load_signature
 from ..counters import Counters
-from ..frames import TOKEN
 from ..pipeline import delay_valid, register
+from ..serial.frames import TOKEN
 from ..spec import protocol, records
 from ..spec.camera import WEIGHT_BITS, CameraSettings
 from ..spec.config import CoreConfig
-from ..spec.constants import Constants
-from ..store import load_signature
 from .capture import Capture
 from .filler import TableFiller
 from .ov7670 import SensorSetup
@@ -40,77 +38,62 @@ PINS = wiring.Signature(
 class Camera(wiring.Component):
     """sensor → colour table → counters → reports and the trigger pin.
 
-    The table takes a pixel every cycle. The ensemble fills the spare one once `powered` is set and
-    after each load, and the two change places between frames. The sensor's PCLK must drive the
-    domain `sensor`, and its XCLK is half of our clock.
+    The table takes a pixel every cycle. The core fills the spare one after each load, and the two
+    change places between frames. The sensor's PCLK must drive the domain `sensor`, and its XCLK is
+    half of our clock.
+
+    Ports
+    -----
+    pins : the sensor's, and the trigger
+    load, checksum : In; a model's records as they go to the core, and its checksum
+    new_model : In; pulses when the core holds all of it
+    colours, masks : Out and In; to and from the core, while `filling`
+    take_snapshot : In; a pulse
+    reports, rows : Out; frames for the link
     """
 
     pins: Any
-    powered: Signal
-    load: Any
-    loaded: Signal
+    load: stream.Interface
     checksum: Signal
-    granted_load: Signal
-    reports: Any
-    rows: Any
+    new_model: Signal
+    filling: Signal
+    colours: stream.Interface
+    masks: stream.Interface
+    take_snapshot: Signal
+    reports: stream.Interface
+    rows: stream.Interface
 
-    def __init__(
-        self, config: CoreConfig, constants: Constants | None, settings: CameraSettings
-    ) -> None:
-        self.config = config
-        self.constants = constants
+    def __init__(self, config: CoreConfig, settings: CameraSettings) -> None:
         self.settings = settings
-        self.setup = SensorSetup()
-        self.filler = TableFiller()
-        self.snapshot = Snapshot(settings)
         super().__init__(
             {
                 "pins": Out(PINS),
-                "powered": In(1),
                 "load": In(load_signature(config)),
-                "loaded": In(1),
                 "checksum": In(records.CHECKSUM_BITS),
-                "granted_load": In(1),
+                "new_model": In(1),
+                "filling": Out(1),
+                "colours": Out(stream.Signature(24)),
+                "masks": In(stream.Signature(8, always_ready=True)),
+                "take_snapshot": In(1),
                 "reports": Out(stream.Signature(TOKEN)),
                 "rows": Out(stream.Signature(TOKEN)),
             }
         )
 
-    def attach(self, m: Module, commands: Commands, ensemble: Any) -> None:
-        """Lend the ensemble to the filler while it works, and to the link's requests otherwise."""
-        filler, filling = self.filler, self.filler.busy
-        m.d.comb += [
-            self.load.payload.eq(commands.load.payload),
-            self.load.valid.eq(commands.load.valid),
-            self.loaded.eq(commands.loaded),
-            self.checksum.eq(commands.checksum),
-            self.granted_load.eq(commands.granted_load),
-            self.snapshot.request.eq(commands.granted_snapshot),
-            commands.hold.eq(filling),
-            commands.core_idle.eq(ensemble.idle | filling),
-            ensemble.i.payload.eq(Mux(filling, filler.colours.payload, commands.samples.payload)),
-            ensemble.i.valid.eq(filler.colours.valid | commands.samples.valid),
-            filler.colours.ready.eq(ensemble.i.ready),
-            commands.samples.ready.eq(ensemble.i.ready),
-            filler.masks.payload.eq(ensemble.o.p.mask),
-            filler.masks.valid.eq(ensemble.o.valid),
-            commands.results.payload.eq(ensemble.o.payload),
-            commands.results.valid.eq(ensemble.o.valid & ~filling),
-            ensemble.o.ready.eq(commands.results.ready | filling),
-        ]
-
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.setup = setup = self.setup
+        m.submodules.setup = setup = SensorSetup()
         m.submodules.capture = capture = Capture(self.settings)
         m.submodules.tables = tables = ColourTables()
-        m.submodules.filler = filler = self.filler
-        m.submodules.snapshot = snapshot = self.snapshot
+        m.submodules.filler = filler = TableFiller()
+        m.submodules.snapshot = snapshot = Snapshot(self.settings)
         m.submodules.reporter = reporter = Reporter(self.settings)
         counters = Counters(protocol.MASK_BITS, reporter.trigger.count_bits)
         m.submodules.counters = counters
         connect(m, reporter.o, flipped(self.reports))
         connect(m, snapshot.o, flipped(self.rows))
+        connect(m, filler.colours, flipped(self.colours))
+        connect(m, flipped(self.masks), filler.masks)
         m.d.sync += self.pins.xclk.eq(~self.pins.xclk)
 
         event = capture.event
@@ -118,9 +101,7 @@ class Camera(wiring.Component):
         was_set_up, pending, front = Signal(), Signal(), Signal()
         # A load under way has already changed the checksum, so it calls a waiting swap off.
         swap = event.end & pending & ~self.load.valid
-        m.d.sync += filler.start.eq(
-            self.granted_load | self.powered & ~register(m, self.powered) & self.loaded
-        )
+        m.d.sync += filler.start.eq(self.new_model)
         with m.If(filler.finished):
             m.d.sync += pending.eq(1)
         with m.If(swap | self.load.valid):
@@ -129,6 +110,8 @@ class Camera(wiring.Component):
             m.d.sync += was_set_up.eq(setup.done)
 
         m.d.comb += [
+            self.filling.eq(filler.busy),
+            snapshot.request.eq(self.take_snapshot),
             self.pins.sioc.eq(setup.clock),
             self.pins.siod_low.eq(setup.pull_low),
             setup.data.eq(self.pins.siod),
@@ -162,11 +145,10 @@ class Camera(wiring.Component):
     def hold_weights(self, m: Module, reporter: Reporter, front: Signal) -> None:
         """Two sets of the trigger's weights, which change places as the tables do."""
         members = protocol.MASK_BITS
-        built_in = records.padded_weights(self.constants, self.config) if self.constants else []
         m.submodules.weights = weights = Memory(
             shape=WEIGHT_BITS,
             depth=2 * members,
-            init=built_in * 2,
+            init=[],
             attrs={"no_rw_check": "1", "ram_style": "block"},
         )
         read, write = weights.read_port(), weights.write_port()

@@ -18,8 +18,8 @@ class TableFiller(wiring.Component):
     start: Signal
     busy: Signal
     finished: Signal
-    colours: Any
-    masks: Any
+    colours: stream.Interface
+    masks: stream.Interface
     access: Any
 
     def __init__(self) -> None:

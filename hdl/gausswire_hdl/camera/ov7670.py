@@ -7,8 +7,8 @@ from amaranth.lib import wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
+from ..arithmetic.rom import look_up
 from ..pipeline import register
-from ..rom import look_up
 
 WRITE_ADDRESS = 0x42
 PAUSE = (0xFF, 0xFF)

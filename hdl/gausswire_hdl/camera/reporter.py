@@ -7,10 +7,10 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
-from ..commands import octets
 from ..counters import counts_layout
-from ..frames import TOKEN
 from ..pipeline import register
+from ..serial.frames import TOKEN
+from ..serial.replies import octets
 from ..spec import protocol
 from ..spec.camera import COUNT_BYTES, COUNTS, CameraSettings
 from .trigger import Trigger
@@ -34,7 +34,7 @@ class Reporter(wiring.Component):
     has_model: Signal
     checksum: Signal
     busy: Signal
-    o: Any
+    o: stream.Interface
     triggered: Signal
 
     def __init__(self, settings: CameraSettings) -> None:

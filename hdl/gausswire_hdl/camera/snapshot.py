@@ -6,8 +6,8 @@ from amaranth import Const, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..frames import TOKEN
 from ..pipeline import delay_valid, register
+from ..serial.frames import TOKEN
 from ..spec import protocol
 from ..spec.camera import CameraSettings
 from .capture import EVENT
@@ -25,7 +25,7 @@ class Snapshot(wiring.Component):
     event: Any
     access: Any
     stored: Signal
-    o: Any
+    o: stream.Interface
 
     def __init__(self, settings: CameraSettings) -> None:
         self.settings = settings

@@ -28,7 +28,7 @@ class Trigger(wiring.Component):
     D is right to about 0.005 and takes at most 60,000 cycles. The share is exact.
     """
 
-    i: Any
+    i: stream.Interface
     member: Signal
     weight: Signal
     passes: Signal

@@ -1,5 +1,7 @@
-"""The one object that sizes a core, for building, simulation, export and the handshake."""
+"""The one object that sizes a core, for building, simulation and export."""
 
+import numbers
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .constants import Constants
@@ -9,14 +11,21 @@ from .number import STANDARD, NumberFormat
 QUOTED_TERMS = 20
 """Rates are quoted at this many terms a member, which is the most that training gives."""
 
-START_CYCLES = 3
-MIN_BATCH_CYCLES = 32
+MAX_MEMBERS, MAX_TERMS, MAX_LANES = 32, 2048, 255
+CLOCK_RANGE_HZ = (1_000_000, 2_000_000_000)
+START_CYCLES = 2
+"""From a batch's last sample to its first term."""
+MIN_BATCH_CYCLES, MIN_WIDE_BATCH_CYCLES = 19, 32
 """A batch takes no longer than this when the pipeline's depth, not the model, is the limit."""
 
 
 @dataclass(frozen=True)
 class CoreConfig:
-    """`comparators` samples are classified at once, against `members` × `terms` stored terms.
+    """Room for `members` of `terms` each, and how much of the work is done at once.
+
+    `comparators` work side by side, by default one for each member. With fewer, each takes several
+    members in turn, one in each round. A comparator has `lanes`, each of which holds a sample of
+    its own. A term takes `cycles_per_term`, in which its features share the multipliers.
 
     A `folded` core instead has one model in its logic and takes a sample every cycle.
     A `camera` core also counts a sensor's frames.
@@ -25,29 +34,79 @@ class CoreConfig:
     number: NumberFormat = STANDARD
     members: int = 8
     terms: int = 32
-    comparators: int = 8
+    comparators: int = 0
     clock_hz: int = 48_000_000
     folded: bool = False
     camera: bool = False
+    lanes: int = 1
+    cycles_per_term: int = 1
 
     def __post_init__(self) -> None:
-        for name, high in (("members", 32), ("terms", 2048), ("comparators", 255)):
-            if not 1 <= (value := getattr(self, name)) <= high:
-                raise GausswireError(f"{name} must be from 1 to {high}, not {value!r}")
+        if self.comparators == 0:
+            object.__setattr__(self, "comparators", self.members)
+        if not isinstance(self.number, NumberFormat):
+            raise GausswireError(f"number must be a NumberFormat, not {self.number!r}")
+        for name, low, high, advice in (
+            ("members", 1, MAX_MEMBERS, ""),
+            ("terms", 1, MAX_TERMS, ""),
+            ("comparators", 1, self.members, "; for more samples at once, raise lanes"),
+            ("lanes", 1, MAX_LANES, ""),
+            ("clock_hz", *CLOCK_RANGE_HZ, ""),
+        ):
+            value = getattr(self, name)
+            if not isinstance(value, numbers.Real) or value % 1 or not low <= value <= high:  # pyright: ignore
+                raise GausswireError(
+                    f"{name} must be from {low:,} to {high:,}, not {value!r}{advice}"
+                )
+            object.__setattr__(self, name, int(value))  # pyright: ignore
+        if self.cycles_per_term not in (choices := cycle_choices(self.number)):
+            raise GausswireError(
+                f"cycles_per_term must be one of {choices} for {self.number.features} features, "
+                f"not {self.cycles_per_term!r}"
+            )
+        if self.folded and (self.camera or (self.lanes, self.cycles_per_term) != (1, 1)):
+            raise GausswireError("a folded core has no camera, one lane and one cycle a term")
+        if self.camera and self.number != STANDARD:
+            raise GausswireError("a camera core needs the standard number format")
 
     @property
     def sum_bits(self) -> int:
         return self.number.sum_bits(self.terms)
 
-    def cycles_per_sample(self, members: int, terms: int) -> float:
-        """The guaranteed cost of a sample, whatever its value, for a model of `terms` in all."""
+    @property
+    def rounds(self) -> int:
+        """The members that each comparator takes in turn."""
+        return 1 if self.folded else -(-self.members // self.comparators)
+
+    @property
+    def slots(self) -> int:
+        """The features that a lane takes in one cycle."""
+        return -(-self.number.features // self.cycles_per_term)
+
+    def round_lengths(self, sizes: Sequence[int]) -> list[int]:
+        """The terms in each round, for members of these sizes: its largest member's."""
+        starts = range(0, len(sizes), self.comparators)
+        return [max(sizes[start : start + self.comparators]) for start in starts]
+
+    def playing_cycles(self, sizes: Sequence[int]) -> int:
+        """To play every term once, with a cycle between rounds."""
+        lengths = self.round_lengths(sizes)
+        return self.cycles_per_term * sum(lengths) + len(lengths) - 1
+
+    def cycles_per_sample(self, sizes: Sequence[int]) -> float:
+        """The guaranteed cost of a sample, whatever its value, for members of these sizes."""
         if self.folded:
             return 1
-        batch = self.comparators + START_CYCLES + terms + members
-        return max(batch, MIN_BATCH_CYCLES) / self.comparators
+        least = MIN_BATCH_CYCLES if self.number == STANDARD else MIN_WIDE_BATCH_CYCLES
+        return max(self.lanes + START_CYCLES + self.playing_cycles(sizes), least) / self.lanes
+
+    def rate(self, sizes: Sequence[int]) -> float:
+        """In samples a second."""
+        return self.clock_hz / self.cycles_per_sample(sizes)
 
     def samples_per_second(self, members: int, terms: int) -> float:
-        return self.clock_hz / self.cycles_per_sample(members, terms)
+        """`rate`, for members that share `terms` equally."""
+        return self.rate([-(-terms // members)] * members)
 
     def check_fits(self, constants: Constants) -> None:
         advice = "make a bitstream for this model with `gausswire build MODEL`"
@@ -66,3 +125,8 @@ class CoreConfig:
                 f"the model is too large: a member has {terms} support vectors and the core "
                 f"holds {self.terms}; {advice}"
             )
+
+
+def cycle_choices(number: NumberFormat) -> list[int]:
+    """The cycles that a term can take with no cycle left empty, fewest first."""
+    return sorted({-(-number.features // slots) for slots in range(1, number.features + 1)})

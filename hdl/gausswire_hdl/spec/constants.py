@@ -52,6 +52,11 @@ class Constants:
     """The signature, as `spec.camera.match_weights` gives it to a camera's trigger."""
 
     @property
+    def sizes(self) -> list[int]:
+        """Each member's terms."""
+        return [len(member) for member in self.members]
+
+    @property
     def terms(self) -> int:
         return sum(map(len, self.members))
 

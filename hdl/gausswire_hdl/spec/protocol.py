@@ -1,8 +1,8 @@
 """The wire protocol. docs/protocol.md describes it for people."""
 
+import binascii
 import struct
 import zlib
-from dataclasses import astuple
 from enum import IntEnum, IntFlag
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .config import CoreConfig
 from .number import NumberFormat
 
-VERSION = 1
+VERSION = 2
 MAGIC = b"GW"
 
 FLAG = 0x7E
@@ -35,7 +35,21 @@ TRAILER = struct.Struct("<BI")  # status, checksum of the model held
 DIVISOR = struct.Struct("<H")
 COUNTERS = struct.Struct(f"<{MASK_BITS + 2}H")  # one per member, rejected, samples
 IDENTITY = struct.Struct("<2sB")  # magic, version: the same in every version
-CAPACITY = struct.Struct("<5BBHBI??")  # the fields of CoreConfig
+SWEEP = struct.Struct("<HI")  # the masks' CRC-16, the cycles for which the core was busy
+SWEEP_COLOURS = 2048
+
+NUMBER_FIELDS = ("features", "feature_bits", "min_shift", "max_shift", "value_bits")
+CORE_FIELDS = {
+    **{"members": "B", "terms": "H", "comparators": "B", "lanes": "B", "cycles_per_term": "B"},
+    **{"clock_hz": "I", "folded": "?", "camera": "?"},
+}
+CAPACITY = struct.Struct("<" + "B" * len(NUMBER_FIELDS) + "".join(CORE_FIELDS.values()))
+"""What a device says of its core. A change to it needs a new `VERSION`."""
+INFO_REPLY_BYTES = (
+    2
+    + CRC_BYTES
+    + sum(part.size for part in (HEADER, IDENTITY, CAPACITY, SWEEP, COUNTERS, TRAILER))
+)
 
 
 class Opcode(IntEnum):
@@ -46,6 +60,7 @@ class Opcode(IntEnum):
     LOAD = 0x96
     COUNT = 0xCC
     LABEL = 0xAA
+    SWEEP = 0x3C
     SNAPSHOT = 0x69
     # A camera sends these two unasked.
     REPORT = 0xF0
@@ -59,12 +74,21 @@ class Status(IntFlag):
     NO_MODEL = 4
 
 
+class LineFaults(IntFlag):
+    """What the device's UART has met since its last reply. These share the status byte."""
+
+    NONE = 0
+    FRAMING_ERROR = 8  # a byte had no stop bit
+    OVERFLOW = 16  # a byte found the receive buffer full
+
+
 class Reply(NamedTuple):
     opcode: int
     sequence: int
     body: bytes
     status: Status
     checksum: int
+    line_faults: LineFaults
 
 
 def encode_frame(content: bytes) -> bytes:
@@ -93,17 +117,26 @@ def decode_reply(data: bytes) -> Reply | None:
         return None
     status, checksum = TRAILER.unpack(content[-TRAILER.size :])
     opcode, sequence = HEADER.unpack_from(content)
-    return Reply(opcode, sequence, content[HEADER.size : -TRAILER.size], Status(status), checksum)
+    faults = status & (LineFaults.FRAMING_ERROR | LineFaults.OVERFLOW)
+    body = content[HEADER.size : -TRAILER.size]
+    return Reply(opcode, sequence, body, Status(status - faults), checksum, LineFaults(faults))
 
 
 def encode_info(config: CoreConfig) -> bytes:
-    number, *sizes = astuple(config)
-    return IDENTITY.pack(MAGIC, VERSION) + CAPACITY.pack(*number, *sizes)
+    number = [getattr(config.number, name) for name in NUMBER_FIELDS]
+    core = [getattr(config, name) for name in CORE_FIELDS]
+    return IDENTITY.pack(MAGIC, VERSION) + CAPACITY.pack(*number, *core)
 
 
 def decode_capacity(info: bytes) -> CoreConfig:
-    fields = CAPACITY.unpack_from(info, IDENTITY.size)
-    return CoreConfig(NumberFormat(*fields[:5]), *fields[5:])
+    values = iter(CAPACITY.unpack_from(info, IDENTITY.size))
+    number = NumberFormat(**dict(zip(NUMBER_FIELDS, values, strict=False)))
+    return CoreConfig(number, **dict(zip(CORE_FIELDS, values, strict=True)))
+
+
+def sweep_checksum(masks: NDArray[np.uint8]) -> int:
+    """CRC-16/XMODEM."""
+    return binascii.crc_hqx(masks.tobytes(), 0)
 
 
 def feature_bytes(number: NumberFormat) -> int:

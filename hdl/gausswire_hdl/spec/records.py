@@ -1,89 +1,77 @@
-"""A model as the records that fill a core's memories, at power-on or over the link."""
+"""A model as the records that fill a core's memories."""
 
 import zlib
-from collections.abc import Iterable
 from enum import IntEnum
 
 from .config import CoreConfig
 from .constants import Constants
-from .number import NumberFormat
+from .rows import RowLayout, pack, scale_bits, term_rows, threshold_rows
 
 KIND_BITS = 2
 CHECKSUM_BITS = 32
 
 
 class Kind(IntEnum):
-    """The two lowest bits of a record. The rest is its body."""
+    """The first field of a record."""
 
-    START = 0  # body: the model's checksum; empties the memories
-    TERM = 1  # body: `term_fields`
-    THRESHOLD = 2  # body: the next member's threshold, in two's complement
+    START = 0  # body: the model's checksum; the next record goes to the start of its memory
+    TERM = 1  # body: the next comparator's row, as in `spec.rows`
+    THRESHOLD = 2  # body: the next comparator's threshold, in two's complement
     WEIGHT = 3  # body: the next member's match weight; only a camera takes these
 
 
-def pack(values: Iterable[int], widths: Iterable[int]) -> int:
-    """Join bit fields, the first in the lowest bits."""
-    word = position = 0
-    for value, width in zip(values, widths, strict=True):
-        word |= (int(value) & ((1 << width) - 1)) << position
-        position += width
-    return word
-
-
-def term_fields(number: NumberFormat) -> dict[str, int]:
-    """Names and widths of a term's fields. `scale` is max_shift − K; `last` ends a member."""
-    return {
-        "vector": number.features * number.feature_bits,
-        "bias": number.bias_bits,
-        "scale": (number.max_shift - number.min_shift).bit_length(),
-        "negative": 1,
-        "last": 1,
-    }
-
-
 def body_bits(config: CoreConfig) -> int:
-    return max(sum(term_fields(config.number).values()), config.sum_bits, CHECKSUM_BITS)
+    return max(RowLayout(config).width, config.sum_bits, CHECKSUM_BITS)
+
+
+def record_fields(config: CoreConfig) -> dict[str, int]:
+    """Names and widths, from the lowest bit. After `ends_word` comes the first comparator again."""
+    return {"kind": KIND_BITS, "ends_word": 1, "body": body_bits(config)}
 
 
 def record_bytes(config: CoreConfig) -> int:
-    return -(-(KIND_BITS + body_bits(config)) // 8)
-
-
-def term_words(constants: Constants) -> list[int]:
-    number = constants.number
-    return [
-        pack(
-            (
-                pack(member.vectors[index], [number.feature_bits] * number.features),
-                member.biases[index],
-                number.max_shift - member.shift,
-                member.signs[index] < 0,
-                index == len(member) - 1,
-            ),
-            term_fields(number).values(),
-        )
-        for member in constants.members
-        for index in range(len(member))
-    ]
+    return -(-sum(record_fields(config).values()) // 8)
 
 
 def checksum(constants: Constants) -> int:
-    """What a core reports while it holds these constants."""
-    thresholds = [member.threshold for member in constants.members]
-    numbers = [*term_words(constants), *thresholds, *constants.weights]
+    """What a core reports while it holds these constants, however it arranges them."""
+    number, numbers = constants.number, []
+    widths = (number.features * number.feature_bits, number.bias_bits, scale_bits(number), 1, 1)
+    for member in constants.members:
+        for term, vector in enumerate(member.vectors):
+            fields = (
+                pack(vector, [number.feature_bits] * number.features),
+                member.biases[term],
+                number.max_shift - member.shift,
+                member.signs[term] < 0,
+                term == len(member) - 1,
+            )
+            numbers.append(pack(fields, widths))
+    numbers += [*(member.threshold for member in constants.members), *constants.weights]
     return zlib.crc32(" ".join(map(str, numbers)).encode())
 
 
-def padded_weights(constants: Constants, config: CoreConfig) -> list[int]:
-    return [*constants.weights, *[0] * config.members][: config.members]
-
-
-def records(constants: Constants, config: CoreConfig) -> list[int]:
-    config.check_fits(constants)
-    bodies = [
-        (Kind.START, checksum(constants)),
-        *((Kind.TERM, word) for word in term_words(constants)),
-        *((Kind.THRESHOLD, member.threshold) for member in constants.members),
-        *((Kind.WEIGHT, weight) for weight in padded_weights(constants, config) if config.camera),
+def word_records(kind: Kind, words: list[tuple[int, ...]]) -> list[tuple[Kind, bool, int]]:
+    return [
+        (kind, column == len(word) - 1, body) for word in words for column, body in enumerate(word)
     ]
-    return [pack(body, (KIND_BITS, body_bits(config))) for body in bodies]
+
+
+def records(constants: Constants, config: CoreConfig, *, with_terms: bool = True) -> list[int]:
+    """Without its terms, for a core whose term memory holds them already."""
+    config.check_fits(constants)
+    start = Kind.START, False, checksum(constants)
+    fields = [start, *word_records(Kind.THRESHOLD, threshold_rows(constants, config))]
+    if config.camera:
+        weights = [*constants.weights, *[0] * config.members][: config.members]
+        fields += ((Kind.WEIGHT, False, weight) for weight in weights)
+    if with_terms:
+        # A comparator with no member needs no rows, and a shorter load survives a noisier line.
+        words = [word[: len(constants.members)] for word in term_rows(constants, config)]
+        fields += [start, *word_records(Kind.TERM, words)]
+    return [pack(record, record_fields(config).values()) for record in fields]
+
+
+def load_body(constants: Constants, config: CoreConfig, *, with_terms: bool = True) -> bytes:
+    words = records(constants, config, with_terms=with_terms)
+    return b"".join(word.to_bytes(record_bytes(config), "little") for word in words)

@@ -9,7 +9,7 @@ from .output import print_json, print_rate, print_table, printable
 
 
 def add_arguments(command: ArgumentParser) -> None:
-    from gausswire_boards.catalog import BOARDS
+    from gausswire_boards.boards.catalog import BOARDS
 
     command.add_argument("model", nargs="?", metavar="MODEL", help="the power-on model")
     command.add_argument("--board", required=True, choices=BOARDS)
@@ -28,8 +28,8 @@ def add_arguments(command: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from gausswire_boards import plan
+    from gausswire_boards.boards.catalog import find_board
     from gausswire_boards.build import build
-    from gausswire_boards.catalog import find_board
     from gausswire_hdl.spec.camera import CameraSettings
 
     from ..model.model import load

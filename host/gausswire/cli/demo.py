@@ -73,6 +73,7 @@ def run(arguments: Namespace) -> int:
             "colours differ."
         )
         print("Ranking on the simulated iCEBreaker gateware, through its UART pins:\n")
+        board.skips_repeats = False  # so that the counters are the gateware's own
         board.load(model)
         library, rows = sample_library(), []
         with progress_bar(sum(map(len, library.values())), "px") as board.progress:

@@ -40,8 +40,10 @@ def check_board(name: str, model_path: str | None) -> None:
         constants = load(model_path).constants if model_path else known_answer_constants(config)
         samples, rate = self_test(board, constants)
         report("ok", "known answers", f"{samples:,} masks and their counters are right")
-        resent = f"{board.link_status().requests_resent} requests sent again"
-        report("ok", "link", f"{rate:,.0f} samples a second, {resent}")
+        after = board.link_status()
+        faults = f"{after.framing_errors} framing errors, {after.overflows} overflows"
+        resent = f"{after.requests_resent} requests sent again"
+        report("ok", "link", f"{rate:,.0f} samples a second, {resent}, {faults}")
         if before.model_checksum not in (None, records.checksum(constants)):
             report("note", "model", "the test replaced it; power-cycle the board to restore it")
 
@@ -49,7 +51,7 @@ def check_board(name: str, model_path: str | None) -> None:
 def run(arguments: Namespace) -> int:
     """Fails if a board that is attached or named fails. Tools that are missing are only noted."""
     from gausswire_boards import tools
-    from gausswire_boards.catalog import BOARDS
+    from gausswire_boards.boards.catalog import BOARDS
     from gausswire_boards.flash import find_programmer
     from gausswire_hdl.files import cache_folder
     from gausswire_sim.compiler import find_compiler

@@ -1,30 +1,64 @@
 """Compare the integer and float models on every colour."""
 
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from ..errors import GausswireError
 from . import options
 from .output import print_json
+
+if TYPE_CHECKING:
+    from ..devices.sweep import SweepVerdict
+    from ..model.model import Model
 
 
 def add_arguments(command: ArgumentParser) -> None:
     command.add_argument("model", metavar="MODEL")
     command.add_argument("--table", help="compare on this CSV file's rows instead")
     options.add_table_options(command)
+    command.add_argument(
+        "--device", help="also have this board sweep every colour: sim, auto or a serial port"
+    )
     options.add_json(command)
 
 
+def sweep_board(model: "Model", name: str) -> "SweepVerdict":
+    from ..colour_codes import COLOURS
+    from ..devices import open_device
+    from ..devices.sweep import verify_device
+    from ..progress import progress_bar
+
+    with open_device(name) as board, progress_bar(COLOURS, "px") as board.progress:
+        board.skips_repeats = False
+        board.load(model)
+        return verify_device(board)
+
+
+def print_sweep(sweep: "SweepVerdict") -> None:
+    print(
+        f"{sweep.differing:,} of {sweep.checked:,} colours differ between the chip and the integer "
+        f"model; it took {sweep.cycles:,} cycles, which is {sweep.mpx_per_s:.3g} Mpx/s"
+    )
+    if sweep.faulty_runs:
+        print(f"  {sweep.faulty_runs:,} runs had wrong counters or checksums")
+    for example in sweep.examples:
+        print(" ", *example)
+
+
 def run(arguments: Namespace) -> int:
-    """Fails only for a trained model: taught and converted ones may differ on a few inputs."""
+    """Fails for a faulty board or a trained model. Others may differ on a few inputs."""
     from dataclasses import asdict
 
-    from ..exact.cube import COLOURS
+    from ..colour_codes import COLOURS
     from ..exact.verify import verify, verify_rows
     from ..model.model import load
     from ..progress import progress_bar
     from .predict import table_blocks
 
     model = load(arguments.model)
+    if arguments.table and arguments.device:
+        raise GausswireError("a board sweeps colours, not a table; give --table or --device")
+    sweep = sweep_board(model, arguments.device) if arguments.device else None
     if arguments.table:
         verdict, inputs = verify_rows(model, table_blocks(model, arguments)), "rows"
     elif model.encoding.features.are_octets:
@@ -33,7 +67,7 @@ def run(arguments: Namespace) -> int:
     else:
         raise GausswireError("this model has too many inputs to try all; give some with --table")
     if arguments.json:
-        print_json(asdict(verdict))
+        print_json(asdict(verdict) | ({"device": asdict(sweep)} if sweep else {}))
     else:
         print(
             f"{verdict.differing:,} of {verdict.checked:,} {inputs} differ between the integer "
@@ -41,4 +75,7 @@ def run(arguments: Namespace) -> int:
         )
         for example in verdict.examples:
             print(" ", *example)
-    return int(verdict.differing > 0 and model.origin.should_be_exact)
+        if sweep:
+            print_sweep(sweep)
+    is_inexact = verdict.differing > 0 and model.origin.should_be_exact
+    return int(is_inexact or bool(sweep and sweep.faulty_runs))

@@ -1,7 +1,7 @@
 """What every device does: load a model, count samples and label samples."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, Self
@@ -15,6 +15,8 @@ from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.protocol import Reply
 
 from ..arrays import Samples
+
+NOT_A_BOARD = "that is not a board; choose auto, sim or a serial port"
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,19 @@ class LinkStatus(NamedTuple):
     model_checksum: int | None
     """Of the model that the board holds, if it holds one."""
     requests_resent: int
+    framing_errors: int
+    overflows: int
+    """These two count the replies in which the board's UART reported some."""
     seconds: float
     """The link's clock, which for a virtual board is simulated time."""
+
+
+class SweepReport(NamedTuple):
+    """Of one run of colours."""
+
+    counts: Counts
+    checksum: int
+    cycles: int
 
 
 class CameraFeed(Protocol):
@@ -83,6 +96,8 @@ class Device(ABC):
         self._model: Loadable | None = None
         self.progress: Callable[[int], object] = lambda samples: None
         """Told of samples as a slow device finishes them."""
+        self.skips_repeats = True
+        """Whether a board is sent each colour only once for a model, and its answer remembered."""
 
     @property
     def model(self) -> Loadable:
@@ -107,7 +122,11 @@ class Device(ABC):
         return self._label(self.model.encode(samples)).reshape(np.shape(samples)[:-1])
 
     def link_status(self) -> LinkStatus:
-        raise GausswireError("that is not a board; choose auto, sim or a serial port")
+        raise GausswireError(NOT_A_BOARD)
+
+    def sweep(self, first_colours: Sequence[int]) -> list[SweepReport]:
+        """Have the chip label a run of `protocol.SWEEP_COLOURS` from each of these 0xRRGGBB."""
+        raise GausswireError(NOT_A_BOARD)
 
     def camera_feed(self) -> CameraFeed:
         raise GausswireError(

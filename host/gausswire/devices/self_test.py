@@ -51,6 +51,7 @@ def self_test(board: Device, constants: Constants) -> tuple[int, float]:
     expected = constants.masks(hard)
     line_bytes = TEST_SECONDS * board.link_status().baud / protocol.BITS_PER_BYTE
     repeats = max(1, round(line_bytes / protocol.sample_bytes(constants.number) / len(hard)))
+    board.skips_repeats = False
     board.load(BareModel(constants))
     start = board.link_status().seconds
     masks = board.label(np.tile(hard, (repeats, 1)))

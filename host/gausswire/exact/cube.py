@@ -12,14 +12,8 @@ from numpy.typing import NDArray
 from gausswire_hdl.spec.constants import FixedMember
 from gausswire_hdl.spec.number import NumberFormat
 
+from ..colour_codes import COLOURS, unpack
 from .kernels import integer_sums, scan_cube
-
-COLOURS = 1 << 24
-
-
-def unpack(codes: NDArray[np.integer]) -> NDArray[np.uint8]:
-    """0xRRGGBB numbers as rows of R, G, B."""
-    return np.ascontiguousarray(codes.astype(">u4").view(np.uint8).reshape(-1, 4)[:, 1:])
 
 
 def sum_error(member: FixedMember, number: NumberFormat) -> int:

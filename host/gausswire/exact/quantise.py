@@ -7,7 +7,8 @@ import numpy as np
 
 from gausswire_hdl.spec.number import NumberFormat
 
-from .cube import colours_near, sum_error, unpack
+from ..colour_codes import unpack
+from .cube import colours_near, sum_error
 from .kernels import integer_sums
 from .member import Member, gaussian_kernel
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from ..arrays import Floats, Samples
+from ..colour_codes import unpack
 from ..parallel import ordered_map
-from .cube import unpack
 from .kernels import integer_masks
 from .member import Member
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gausswire_boards import export as exporter
+from gausswire_boards.export import verilog as exporter
 from gausswire_boards.plan import plan_export
 from gausswire_hdl.files import FilePath
 from gausswire_hdl.spec import protocol

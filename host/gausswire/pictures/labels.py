@@ -11,6 +11,8 @@ from PIL import ImageColor
 
 from gausswire_hdl.spec.errors import GausswireError
 
+from ..colour_codes import pack
+
 Colour = tuple[int, int, int]
 Chosen = NDArray[np.bool_]
 
@@ -136,14 +138,9 @@ def parse_label(name: object) -> float | Colour:
     )
 
 
-def pack_colours(rgb: NDArray[np.uint8]) -> NDArray[np.int32]:
-    red, green, blue = (rgb[..., channel].astype(np.int32) for channel in range(3))
-    return red << 16 | green << 8 | blue
-
-
 def distinct_values(values: NDArray) -> tuple[NDArray, NDArray[np.integer], NDArray[np.intp]]:
     """Each distinct number or colour (as rows), each pixel's place among them, and their counts."""
-    keys = (pack_colours(values) if values.ndim == 3 else values).ravel()
+    keys = (pack(values) if values.ndim == 3 else values).ravel()
     # A mask is mostly long runs, so only their first pixels need sorting.
     starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
     lengths = np.diff(starts, append=len(keys))

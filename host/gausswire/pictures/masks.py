@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gausswire_hdl.spec.errors import GausswireError
 
+from ..colour_codes import pack
 from .labels import (
     SMALL_NUMBERS,
     TOLERANCE,
@@ -19,7 +20,6 @@ from .labels import (
     distinct_values,
     find_labels,
     in_flat_patch,
-    pack_colours,
 )
 from .layers import SAME_COLOUR, Layer, as_colours, colour_change, commonest_colour, read_layer
 from .picture import Picture
@@ -57,7 +57,7 @@ def is_one_object(layer: Layer, painted: Chosen, picture: Picture) -> bool:
         return False
     if np.mean(colour_change(rgb[painted], picture.rgb[painted]) <= SAME_COLOUR) >= NEARLY_ALL:
         return True
-    flat_colours = rgb[painted & in_flat_patch(pack_colours(rgb))]
+    flat_colours = rgb[painted & in_flat_patch(pack(rgb))]
     if 2 * len(flat_colours) < np.count_nonzero(painted):  # a cut-out that has been edited
         return True
     paint = commonest_colour(flat_colours)

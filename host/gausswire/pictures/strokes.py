@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from .labels import NO_LABEL, Chosen, Label, LabelMap, in_flat_patch, pack_colours
+from ..colour_codes import pack
+from .labels import NO_LABEL, Chosen, Label, LabelMap, in_flat_patch
 from .layers import SAME_COLOUR, colour_change, commonest_colour
 from .picture import Picture
 
@@ -119,7 +120,7 @@ def other_paint(paint: Paint, strokes: list[Chosen]) -> Chosen:
 def painted_strokes(rgb: Colours, opaque: Chosen | None, picture: Picture) -> LabelMap:
     """A label for all green paint, one for all red paint, and one for each other ink."""
     paint = find_paint(rgb, opaque, picture)
-    is_flat = in_flat_patch(pack_colours(rgb)) & (not paint.is_lossy)
+    is_flat = in_flat_patch(pack(rgb)) & (not paint.is_lossy)
     strokes = [tinted_strokes(paint, channel, is_flat) for channel in (GREEN, RED)]
     strokes = [marked for marked in strokes if marked.any()]
     others = other_paint(paint, strokes)

@@ -12,9 +12,9 @@ import serial
 import gausswire
 from gausswire.devices.serial import ports, usb
 from gausswire.devices.serial.driver import SerialDriver
+from gausswire_boards.boards.icebreaker import BOARD
 from gausswire_boards.plan import folded
 from gausswire_hdl.spec import protocol, records
-from gausswire_hdl.spec.config import CoreConfig
 from gausswire_sim.pins import PinChip
 from gausswire_sim.port import VirtualPort
 from gausswire_sim.streams import ByteChip
@@ -30,7 +30,7 @@ def chip_saying(text):
 @pytest.fixture
 def terminal():
     """A real serial port of the system's, with the gateware behind it."""
-    (master, slave), chip = os.openpty(), ByteChip(CoreConfig())
+    (master, slave), chip = os.openpty(), ByteChip(BOARD.core)
 
     def serve():
         try:
@@ -51,8 +51,10 @@ def test_doctor_passes_the_virtual_board(run):
 
 
 def test_doctor_fails_a_board_that_computes_wrongly(run, monkeypatch):
-    real = records.term_words
-    monkeypatch.setattr(records, "term_words", lambda c: [word ^ 1 for word in real(c)])
+    real = records.term_rows
+    monkeypatch.setattr(
+        records, "term_rows", lambda *call: [(r[0] ^ 256, *r[1:]) for r in real(*call)]
+    )
     status, output, _ = run("doctor", "--device", "sim")
     assert (status, "wrong answers" in output) == (1, True)
 
@@ -105,7 +107,7 @@ def test_a_rate_that_the_system_refuses_is_passed_over(kind):
             if self.baudrate > 3_000_000:
                 raise (termios.error if kind == "termios" else OSError)(errno.EINVAL, "no")
 
-    with SerialDriver(Fussy(PinChip.from_gateware(CoreConfig()))) as board:
+    with SerialDriver(Fussy(PinChip.from_gateware(BOARD.core))) as board:
         assert board.port.baudrate == 3_000_000
 
 
@@ -138,9 +140,9 @@ def test_silence_and_chatter_get_their_own_advice(said, advice):
 
 
 def test_another_protocol_version_is_named(monkeypatch):
-    chip = ByteChip(CoreConfig())
-    monkeypatch.setattr(protocol, "VERSION", 2)
-    with pytest.raises(gausswire.GausswireError, match=r"speaks protocol version 1 .* flash"):
+    chip = ByteChip(BOARD.core)
+    monkeypatch.setattr(protocol, "VERSION", 3)
+    with pytest.raises(gausswire.GausswireError, match=r"speaks protocol version 2 .* flash"):
         SerialDriver(VirtualPort(chip))
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import gausswire
-from gausswire.exact.cube import COLOURS, colour_table, unpack
+from gausswire.colour_codes import COLOURS, unpack
+from gausswire.exact.cube import colour_table
 from gausswire.exact.kernels import integer_sums
 from gausswire.exact.verify import verify
 from gausswire_hdl.spec.number import STANDARD, NumberFormat

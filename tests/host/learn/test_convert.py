@@ -13,8 +13,8 @@ from sklearn.svm import SVC, SVR, NuSVC, OneClassSVM
 
 import gausswire
 from gausswire import GausswireError, OnlineTwinSVC, convert
-from gausswire.exact.cube import COLOURS, unpack
-from gausswire_boards.catalog import BOARDS
+from gausswire.colour_codes import COLOURS, unpack
+from gausswire_boards.boards.catalog import BOARDS
 from gausswire_boards.plan import plan_build
 from support import photo
 

@@ -1,9 +1,10 @@
 """A board, real or virtual, as a device."""
 
 import contextlib
+import math
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,13 +13,16 @@ import numpy as np
 from gausswire_hdl.spec import protocol, records
 from gausswire_hdl.spec.constants import Constants, Masks, mask_type
 from gausswire_hdl.spec.errors import GausswireError
-from gausswire_hdl.spec.protocol import Opcode, Reply, Status
+from gausswire_hdl.spec.power_on import RECEIVE_BUFFER_BYTES
+from gausswire_hdl.spec.protocol import LineFaults, Opcode, Reply, Status
 
 from ...arrays import Samples
+from ...colour_codes import unpack
 from ...parallel import spans
-from ..device import CameraFeed, Counts, Device, LinkStatus
+from ..device import CameraFeed, Counts, Device, LinkStatus, SweepReport
 from .camera_feed import SerialCameraFeed
 from .handshake import BAUD_RATES, greet, speed_up
+from .known_colours import KnownColours
 from .link import PORT_ERRORS, Link, Stalled
 
 REQUEST_BYTES = 3072
@@ -26,6 +30,14 @@ REQUEST_BYTES = 3072
 MAX_RECOVERIES = 6
 MAX_SILENT_GREETINGS = 3
 """A blank board is reported soon. One that says anything at all gets every chance."""
+
+SWEEP_WINDOW_BYTES = RECEIVE_BUFFER_BYTES * 3 // 4
+"""Sweeps wait their turn in the device's receive buffer."""
+
+
+def as_counts(counters: Sequence[int]) -> Counts:
+    *accepted, rejected, samples = counters
+    return Counts(samples, accepted, rejected)
 
 
 class SerialDriver(Device):
@@ -41,8 +53,9 @@ class SerialDriver(Device):
         self.port = port
         self.name = port.name or "the virtual board"
         self.max_baud = max_baud
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._passes: list[tuple[Constants, int]] = []
+        self._known: KnownColours | None = None
         self._connected = False
         self.held_checksum: int | None = None
         """The checksum of the model that the board holds, if it holds one."""
@@ -66,6 +79,7 @@ class SerialDriver(Device):
         self.config, reply = greet(self.link)
         self.held_checksum = None if reply.status & Status.NO_MODEL else reply.checksum
         speed_up(self.link, self.config, self.max_baud)
+        self.link.line_faults.clear()  # a break and a trial of rates cause some
         self._connected = True
 
     def _retrying(self, work: Callable[[], None], remaining: Callable[[], int] = lambda: 0) -> None:
@@ -116,9 +130,7 @@ class SerialDriver(Device):
                     "run `gausswire build` and `gausswire flash` with this one"
                 )
             self.held_checksum = None
-            size = records.record_bytes(self.config)
-            words = records.records(constants, self.config)
-            reply = self.link.ask(Opcode.LOAD, b"".join(w.to_bytes(size, "little") for w in words))
+            reply = self.link.ask(Opcode.LOAD, records.load_body(constants, self.config))
             if reply.status != Status.OK or reply.checksum != checksum:
                 raise Stalled
             if self.config.camera:  # answered once the colour table is full
@@ -135,12 +147,19 @@ class SerialDriver(Device):
             self.config.check_fits(part)
         with self._lock:
             self._passes = [(part, records.checksum(part)) for part in parts]
+            self._known = KnownColours(len(members)) if constants.number.is_rgb else None
             self._retrying(lambda: self._send_model(*self._passes[0]))
 
     def link_status(self) -> LinkStatus:
-        link = self.link
+        faults = self.link.line_faults
         return LinkStatus(
-            self.config, self.port.baudrate, self.held_checksum, link.retries, link.now()
+            self.config,
+            self.port.baudrate,
+            self.held_checksum,
+            self.link.retries,
+            faults[LineFaults.FRAMING_ERROR],
+            faults[LineFaults.OVERFLOW],
+            self.link.now(),
         )
 
     def camera_feed(self) -> CameraFeed:
@@ -159,60 +178,93 @@ class SerialDriver(Device):
         with self._lock:
             self._retrying(with_model)
 
-    def _classify(
+    def _ask_all(
         self,
         opcode: Opcode,
-        samples: Samples,
-        constants: Constants,
-        checksum: int,
-        keep: Callable[[slice, bytes], None],
+        bodies: Callable[[int], bytes],
+        jobs: int,
+        part: tuple[Constants, int],
+        read: Callable[[int, bytes], bool],
+        window_bytes: float = math.inf,
     ) -> None:
-        """Send all the samples, and give `keep` each span with its reply's body, exactly once."""
-        size = min(REQUEST_BYTES // protocol.sample_bytes(constants.number), protocol.MAX_SAMPLES)
-        requests = spans(len(samples), size)
-        jobs = deque(range(len(requests)))
-
-        def body_of(job: int) -> bytes:
-            return protocol.encode_samples(samples[requests[job]], constants.number)
+        """Give `read` each job's reply from this model, until it says that the reply is sound."""
+        waiting = deque(range(jobs))
 
         def is_sound(job: int, reply: Reply) -> bool:
-            count = len(samples[requests[job]])
-            masks = count if opcode == Opcode.LABEL else 0
-            return (
-                (reply.status, reply.checksum) == (Status.OK, checksum)
-                and len(reply.body) == masks + protocol.COUNTERS.size
-                and protocol.COUNTERS.unpack_from(reply.body, masks)[-1] == count
-            )
+            return (reply.status, reply.checksum) == (Status.OK, part[1]) and read(job, reply.body)
 
         def work() -> None:
-            self._send_model(constants, checksum)
-            with contextlib.closing(self.link.exchange(opcode, jobs, body_of, is_sound)) as replies:
-                for job, reply in replies:
-                    keep(requests[job], reply.body)
-                    self.progress(len(samples[requests[job]]))
+            self._send_model(*part)
+            for _ in self.link.exchange(opcode, waiting, bodies, is_sound, window_bytes):
+                pass
 
         with self._lock:
-            self._retrying(work, jobs.__len__)
+            self._retrying(work, waiting.__len__)
 
-    def _label(self, samples: Samples) -> Masks:
-        masks = np.zeros(len(samples), mask_type(len(self.model.constants.members)))
-        for index, part in enumerate(self._passes):
-
-            def keep(span: slice, body: bytes, shift: int = index * self.config.members) -> None:
-                found = np.frombuffer(body, np.uint8, span.stop - span.start)
-                masks[span] |= found.astype(masks.dtype) << shift
-
-            self._classify(Opcode.LABEL, samples, *part, keep)
-        return masks
-
-    def _count(self, samples: Samples) -> Counts:
-        if len(self._passes) > 1:  # only masks can tell which samples every pass rejected
-            return super()._count(samples)
+    def _classify(
+        self, opcode: Opcode, samples: Samples, part: tuple[Constants, int]
+    ) -> tuple[Masks, Counts]:
+        """One pass over the samples. Only LABEL gives masks, which the counters check."""
+        number = part[0].number
+        size = min(REQUEST_BYTES // protocol.sample_bytes(number), protocol.MAX_SAMPLES)
+        requests = spans(len(samples), size)
+        masks = np.zeros(len(samples) if opcode == Opcode.LABEL else 0, np.uint8)
         totals = np.zeros(protocol.MASK_BITS + 2, np.int64)
 
-        def keep(span: slice, body: bytes) -> None:
-            totals[:] += protocol.COUNTERS.unpack(body)
+        def read(job: int, body: bytes) -> bool:
+            found, count = masks[requests[job]], len(samples[requests[job]])
+            if len(body) != len(found) + protocol.COUNTERS.size:
+                return False
+            found[:] = np.frombuffer(body, np.uint8, len(found))
+            counters = protocol.COUNTERS.unpack_from(body, len(found))
+            counts = as_counts(counters)
+            if counts.pixels != count or (
+                len(found) and counts != Counts.from_masks(found, protocol.MASK_BITS)
+            ):
+                return False
+            totals[:] += counters
+            self.progress(count)
+            return True
 
-        self._classify(Opcode.COUNT, samples, *self._passes[0], keep)
-        *accepted, rejected, pixels = totals.tolist()
-        return Counts(pixels, accepted[: len(self.model.constants.members)], rejected)
+        def body_of(job: int) -> bytes:
+            return protocol.encode_samples(samples[requests[job]], number)
+
+        self._ask_all(opcode, body_of, len(requests), part, read)
+        return masks, as_counts(totals.tolist())
+
+    def _label_each(self, samples: Samples) -> Masks:
+        masks = np.zeros(len(samples), mask_type(len(self.model.constants.members)))
+        for index, part in enumerate(self._passes):
+            found, _ = self._classify(Opcode.LABEL, samples, part)
+            masks |= found.astype(masks.dtype) << index * self.config.members
+        return masks
+
+    def _label(self, samples: Samples) -> Masks:
+        if not (self.skips_repeats and self._known):
+            return self._label_each(samples)
+        with self._lock:
+            return self._known.label(samples, self._label_each, self.progress)
+
+    def _count(self, samples: Samples) -> Counts:
+        # With several passes, only masks can tell which samples all of them rejected.
+        if (self.skips_repeats and self._known) or len(self._passes) > 1:
+            return super()._count(samples)
+        _, counts = self._classify(Opcode.COUNT, samples, self._passes[0])
+        return replace(counts, accepted=counts.accepted[: len(self.model.constants.members)])
+
+    def sweep(self, first_colours: Sequence[int]) -> list[SweepReport]:
+        firsts, reports = unpack(np.array(first_colours)), {}
+
+        def read(job: int, body: bytes) -> bool:
+            if len(body) != protocol.SWEEP.size + protocol.COUNTERS.size:
+                return False
+            counts = as_counts(protocol.COUNTERS.unpack_from(body, protocol.SWEEP.size))
+            reports[job] = SweepReport(counts, *protocol.SWEEP.unpack_from(body))
+            self.progress(protocol.SWEEP_COLOURS)
+            return True
+
+        def body_of(job: int) -> bytes:
+            return firsts[job].tobytes()
+
+        self._ask_all(Opcode.SWEEP, body_of, len(firsts), self._passes[0], read, SWEEP_WINDOW_BYTES)
+        return [reports[job] for job in range(len(firsts))]

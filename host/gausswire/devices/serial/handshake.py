@@ -14,7 +14,8 @@ from .link import PORT_ERRORS, Link, Stalled
 BAUD_RATES = (12_000_000, 6_000_000, 3_000_000, 1_000_000, 460_800)
 CYCLES_PER_BYTE = 13
 """How long the gateware's frame decoder takes over a byte."""
-CORE_MARGIN = 1.25
+SPEED_MARGIN = 1.1
+"""For the replies' ends, and a host whose baud rate is a little high."""
 PROBE_SAMPLES = 64
 
 
@@ -37,8 +38,8 @@ def greet(link: Link) -> tuple[CoreConfig, Reply]:
 
 def usable_rates(config: CoreConfig, ceiling: int) -> Iterator[tuple[int, int]]:
     """Baud rates and their divisors, fastest first, at which the core keeps up with the line."""
-    core_cycles = config.cycles_per_sample(config.members, config.members * config.terms)
-    needed = CYCLES_PER_BYTE + CORE_MARGIN * core_cycles / protocol.sample_bytes(config.number)
+    core_cycles = config.cycles_per_sample([config.terms] * config.members)
+    needed = SPEED_MARGIN * (CYCLES_PER_BYTE + core_cycles / protocol.sample_bytes(config.number))
     for baud in BAUD_RATES:
         divisor = protocol.divisor(config.clock_hz, baud)
         if baud <= ceiling and divisor and protocol.BITS_PER_BYTE * divisor >= needed:

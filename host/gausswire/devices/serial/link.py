@@ -1,20 +1,23 @@
 """Requests and replies over a serial port that may damage, lose or delay any byte."""
 
+import math
 import secrets
 import sys
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Generator
 from typing import Any
 
 from gausswire_hdl.spec import protocol
-from gausswire_hdl.spec.protocol import Opcode, Reply, Status
+from gausswire_hdl.spec.protocol import LineFaults, Opcode, Reply, Status
 
 POLL_SECONDS = 0.005
 PATIENCE_SECONDS = 0.25
 """Twice as long as a camera holds a request back while it fills its table."""
 WINDOW_SECONDS = 0.05
 """Requests in flight cover this much line time: three times the FTDI latency timer."""
+PACKET_BYTES = 510
+FILLER_MAX_SECONDS = 0.002
 MIN_IN_FLIGHT = 3
 MAX_TIMEOUTS = 2
 MAX_FAILURES = 24
@@ -42,11 +45,15 @@ class Link:
         self.now: Callable[[], float] = getattr(port, "clock", time.monotonic)
         self.bytes_heard = 0
         self.retries = 0
+        self.line_faults: Counter[LineFaults] = Counter()
         self.unasked: deque[Reply] = deque(maxlen=MAX_UNASKED)
         """A camera's reports and snapshot rows, oldest first."""
         # A random start keeps replies to an earlier host from matching our requests.
         self._sequence = secrets.randbelow(1 << 16)
         self._partial = b""
+        self._heard_at, self._is_filled = 0.0, False
+        sleep = getattr(port, "sleep", time.sleep)
+        self._sleep: Callable[[float], None] = lambda seconds: sleep(max(seconds, 0))
 
     def line_seconds(self, size: int) -> float:
         return protocol.BITS_PER_BYTE * size / self.port.baudrate
@@ -69,11 +76,34 @@ class Link:
         size = max(self.port.in_waiting, int(wait))
         data = self.port.read(size) if size else b""
         self.bytes_heard += len(data)
+        self._heard_at = self.now() if data else self._heard_at
         *frames, partial = (self._partial + data).split(bytes([protocol.FLAG]))
         self._partial = partial[-MAX_REPLY_BYTES:]
         replies = [reply for frame in frames if frame and (reply := protocol.decode_reply(frame))]
         self.unasked += (reply for reply in replies if reply.opcode in (Opcode.REPORT, Opcode.ROW))
+        self.line_faults.update(fault for reply in replies for fault in reply.line_faults)
         return replies
+
+    def _request(self, opcode: Opcode, body: bytes = b"") -> bytes:
+        self._sequence = (self._sequence + 1) % (1 << 16)
+        return protocol.encode_request(opcode, self._sequence, body)
+
+    def _fill_the_bridge(self) -> None:
+        """Ask for a packet's worth of replies that nobody reads, to push the last real one out.
+
+        An FTDI bridge holds a short packet back for 16 ms, which is longer than a photo's new
+        colours take to cross.
+        """
+        if self.line_seconds(PACKET_BYTES) < FILLER_MAX_SECONDS:
+            count = -(-PACKET_BYTES // protocol.INFO_REPLY_BYTES)
+            self.port.write(b"".join(self._request(Opcode.INFO) for _ in range(count)))
+            self._is_filled = True
+
+    def _let_the_filler_pass(self) -> None:
+        """The device's receive buffer cannot hold all that would arrive meanwhile."""
+        if self._is_filled:
+            self._is_filled = False
+            self._sleep(self._heard_at + self.line_seconds(PACKET_BYTES // 2) - self.now())
 
     def ask(self, opcode: Opcode, body: bytes = b"") -> Reply:
         ((_, reply),) = self.exchange(opcode, deque([0]), lambda _: body)
@@ -85,13 +115,16 @@ class Link:
         jobs: deque[int],
         body_of: Callable[[int], bytes],
         is_sound: Callable[[int, Reply], bool] = lambda job, reply: True,
+        window_bytes: float = math.inf,
     ) -> Generator[tuple[int, Reply], None, None]:
         """Yield each job with its reply, exactly once, sending again whatever was damaged.
 
+        `window_bytes` limits what is in flight, for requests that take longer than they are long.
         Raises `Stalled`, with the unanswered jobs back in `jobs`.
         """
         in_flight: dict[int, tuple[int, int]] = {}  # sequence number → job and size, oldest first
         timeouts = failures = 0
+        self._let_the_filler_pass()
         last_news = self.now()
 
         def oldest_job() -> int:
@@ -103,11 +136,12 @@ class Link:
                 has_room = (
                     len(sizes) < MIN_IN_FLIGHT or self.line_seconds(sum(sizes)) < WINDOW_SECONDS
                 )
-                if sending := bool(jobs) and has_room:
-                    self._sequence = (self._sequence + 1) % (1 << 16)
-                    frame = protocol.encode_request(opcode, self._sequence, body_of(jobs[0]))
+                if sending := bool(jobs) and has_room and sum(sizes) < window_bytes:
+                    frame = self._request(opcode, body_of(jobs[0]))
                     in_flight[self._sequence] = jobs.popleft(), len(frame)
                     self.port.write(frame)
+                    if not jobs and opcode == Opcode.LABEL:
+                        self._fill_the_bridge()
 
                 replies = self.receive(wait=not sending)
                 for reply in replies:

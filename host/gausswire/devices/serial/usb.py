@@ -5,8 +5,8 @@ from typing import Any
 
 from serial.tools import list_ports
 
-from gausswire_boards.board import Board
-from gausswire_boards.catalog import BOARDS
+from gausswire_boards.boards.board import Board
+from gausswire_boards.boards.catalog import BOARDS
 
 CHANNELS = {"0": 0, "1": 1, "A": 0, "B": 1}
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gausswire_boards.icebreaker import BOARD
+from gausswire_boards.boards.icebreaker import BOARD
 from gausswire_boards.plan import plan_camera, sized_for
 from gausswire_hdl.files import FilePath
 from gausswire_hdl.spec import protocol
@@ -50,8 +50,10 @@ class VirtualBoard(SerialDriver):
                 terms = 1 << (needed.terms - 1).bit_length()  # so that similar models share a core
                 members = min(needed.members, protocol.MASK_BITS)
                 line_cycles = LINE_CYCLES_PER_BYTE * protocol.sample_bytes(needed.number)
-                lanes = min(members * terms // line_cycles + 1, config.comparators)
-                config = replace(needed, members=members, terms=terms, comparators=lanes)
+                lanes = min(terms // line_cycles + 1, max(BOARD.max_lanes // members, 1))
+                config = replace(
+                    needed, members=members, terms=terms, comparators=members, lanes=lanes
+                )
             self.port.chip = PinChip.from_gateware(config, waveforms=self.waveforms)
             self.reconnect()
         super()._load(constants)

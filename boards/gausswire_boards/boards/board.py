@@ -6,6 +6,8 @@ from typing import Any
 
 from gausswire_hdl.spec.config import CoreConfig
 
+from ..families import Family
+
 
 @dataclass(frozen=True)
 class Chip:
@@ -14,6 +16,8 @@ class Chip:
     block_rams: int
     ram_shape: tuple[int, int]
     """A block RAM's words and bits, at its widest."""
+    halves_multipliers: bool = False
+    """Whether a multiplier can do two 8-bit squares, leaving an odd one to a block RAM."""
 
     def rams_for(self, words: int, bits: int) -> int:
         depth, width = self.ram_shape
@@ -33,8 +37,8 @@ class UsbBridge:
 @dataclass(frozen=True)
 class Board:
     name: str
-    family: str
-    """The module of this package that knows the chip's clocks, primitives and tools."""
+    family: Callable[[], Family]
+    """Imports and returns what is known of the chip's clocks, primitives and tools."""
     platform: Callable[[], type[Any]]
     """Imports and returns the board's Amaranth platform, which holds its pins."""
     core: CoreConfig
@@ -42,12 +46,14 @@ class Board:
     chip: Chip
     wide_clock_hz: int
     """The clock for number formats other than the standard one, whose adders are longer."""
-    max_comparators: int
-    """For the standard number format."""
+    max_lanes: int
+    """Over all comparators, for the standard number format."""
     usb: UsbBridge
     max_baud: int
     programmers: tuple[tuple[str, ...], ...]
     """Commands that write a bitstream, named last, to the flash; the preferred one first."""
+    patches_models: bool = False
+    """Whether a design is routed once, and each model is put into its block RAMs."""
     max_folded_terms: int = 0
     folded_clock_hz: int = 0
     camera_connectors: tuple[int, int] | None = None

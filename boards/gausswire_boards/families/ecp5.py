@@ -6,12 +6,12 @@ from typing import Any
 from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal
 from amaranth.lib import io
 
-from gausswire_hdl.rom import RomPair
+from gausswire_hdl.arithmetic.rom import RomPair
 from gausswire_hdl.spec.errors import GausswireError
-from gausswire_hdl.spec.records import pack
+from gausswire_hdl.spec.rows import pack
 
-BITSTREAM = "top.bit"
-SYNTHESIS = """
+BITSTREAM: str = "top.bit"
+SYNTHESIS: str = """
 # Without its output register, a block RAM takes most of a fast cycle. The queues are small.
 setattr -set ram_style "distributed" m:storage
 # A register that starts at 0 and then holds a constant 1 is not folded but shared, chip-wide.
@@ -29,7 +29,7 @@ ATTEMPTS = [
     ["--placer", placer, "--seed", str(seed)] for seed in (1, 2) for placer in ("static", "heap")
 ]
 WANTED_MARGIN = 1.0
-KEPT = ()
+ROUTED: str = "top.config"
 VCO_HZ = 600e6
 MIN_PHASE_DETECTOR_HZ = 10e6
 RAM_WORDS, RAM_BITS = 1024, 18

@@ -13,11 +13,11 @@ from gausswire_hdl.spec import protocol
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.constants import Constants
 from gausswire_hdl.spec.errors import GausswireError
-from gausswire_hdl.spec.records import pack
+from gausswire_hdl.spec.rows import pack
 
-from . import tools
-from .build import describe
-from .outputs import OutputFolder
+from .. import tools
+from ..build import describe
+from ..outputs import OutputFolder
 
 LINE, LINES = 16, 8
 """The test bench's frames are this small so that several fit in a short run."""
@@ -79,7 +79,7 @@ def export(
     widths = [*[8 * protocol.feature_bytes(number)] * number.features, mask_bits, 1, 1]
     report = {"verilog": str(output / f"{name}.v"), "module": name, **describe(config, constants)}
     report["loadable"] = False
-    cycles = config.cycles_per_sample(config.members, constants.terms)
+    cycles = config.cycles_per_sample(constants.sizes)
     fields = {
         **report,
         "inputs": inputs,
@@ -93,12 +93,14 @@ def export(
         "mask_bits": mask_bits,
         "accepted_bits": 32 * config.members,
         "vectors": len(samples),
-        "timeout": round(len(samples) * (8 + 4 * cycles * config.comparators)) + 2000,
+        "timeout": round(len(samples) * (8 + 4 * cycles * config.lanes)) + 2000,
     }
 
     def fill(template: str) -> str:
         text = (
-            resources.files("gausswire_boards").joinpath("templates", template).read_text("utf-8")
+            resources.files("gausswire_boards.export")
+            .joinpath("templates", template)
+            .read_text("utf-8")
         )
         return Template(text).safe_substitute(fields)
 

@@ -2,18 +2,24 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from .pipeline import add_tree, delay, delay_valid, multiply, multiply_depth, register, tree_depth
-from .spec.number import NumberFormat
+from ..pipeline import add_tree, delay, delay_valid, multiply, multiply_depth, register, tree_depth
+from ..spec.config import CoreConfig
+from ..spec.number import NumberFormat
+from ..spec.rows import RowLayout
 
 MULTIPLIER_BITS = 16
 
 
 def sample_layout(number: NumberFormat) -> data.ArrayLayout:
     return data.ArrayLayout(number.feature_bits, number.features)
+
+
+def slots_layout(config: CoreConfig) -> data.ArrayLayout:
+    return data.ArrayLayout(config.number.feature_bits, config.slots)
 
 
 class Squares(wiring.Component):
@@ -59,21 +65,33 @@ class Squares(wiring.Component):
 
 
 class Distance(wiring.Component):
-    """exponent = ‖sample − vector‖² + bias, exactly. One a cycle, `latency` cycles later."""
+    """exponent = ‖sample − vector‖² + bias, exactly, with `config.slots` features in each cycle.
 
-    sample: Any
-    vector: Any
+    `steps` says which of a term's cycles this is. `bias` is read `bias_latency` cycles after the
+    last, and `exponent` comes `latency` cycles after it.
+    """
+
+    sample: data.View
+    vector: data.View
+    steps: Signal
     bias: Signal
     exponent: Signal
 
-    def __init__(self, number: NumberFormat) -> None:
-        self.number = number
-        self.squares = Squares(number.features, number.feature_bits)
-        self.latency = 1 + self.squares.latency + tree_depth(number.features + 1)
+    def __init__(self, config: CoreConfig) -> None:
+        number, takes_turns = config.number, config.cycles_per_term > 1
+        self.squares = Squares(config.slots, number.feature_bits)
+        self.square_latency = 1 + self.squares.latency
+        self.spare_slots = RowLayout(config).spare_slots
+        # In two cycles a spare slot has only one square, which leaves its adder free for the bias.
+        self.bias_shares_slot = config.cycles_per_term == 2 and self.spare_slots > 0
+        self.bias_latency = self.square_latency + (takes_turns and not self.bias_shares_slot)
+        addends = config.slots + (not self.bias_shares_slot)
+        self.latency = self.square_latency + takes_turns + tree_depth(addends)
         super().__init__(
             {
-                "sample": In(sample_layout(number)),
-                "vector": In(sample_layout(number)),
+                "sample": In(slots_layout(config)),
+                "vector": In(slots_layout(config)),
+                "steps": In(config.cycles_per_term),
                 "bias": In(number.bias_bits),
                 "exponent": Out(number.exponent_bits),
             }
@@ -86,6 +104,17 @@ class Distance(wiring.Component):
             # x + ~s is x − s − 1, with a carry when x > s. One cell a bit then gives |x − s|.
             offset = register(m, self.sample[index] + ~self.vector[index])
             m.d.comb += root.eq(Mux(offset[-1], offset[:-1] + 1, ~offset[:-1]))
-        bias = delay(m, self.bias, 1 + squares.latency)
-        m.d.comb += self.exponent.eq(add_tree(m, [*squares.o, bias], len(self.exponent)))
+        addends: list[Value] = list(squares.o)
+        for slot, square in enumerate(squares.o if len(self.steps) > 1 else ()):
+            if slot == 0 and self.bias_shares_slot:
+                addends[slot] = register(m, square + self.bias)
+                continue
+            # A spare slot has no feature in the first cycle, so its sum starts in the second.
+            starts = delay(m, self.steps[int(slot < self.spare_slots)], self.square_latency)
+            bits = len(square) + tree_depth(len(self.steps))
+            addends[slot] = total = Signal(bits, name="total", reset_less=True)
+            m.d.sync += total.eq(Mux(starts, square, total + square))
+        if not self.bias_shares_slot:
+            addends.append(self.bias)
+        m.d.comb += self.exponent.eq(add_tree(m, addends, len(self.exponent)))
         return m

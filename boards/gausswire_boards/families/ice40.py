@@ -4,14 +4,14 @@ from typing import Any
 
 from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal
 
+from gausswire_hdl.arithmetic.distance import Squares
+from gausswire_hdl.arithmetic.rom import look_up
 from gausswire_hdl.camera.table import LargeRam
-from gausswire_hdl.distance import Squares
 from gausswire_hdl.pipeline import delay, register
-from gausswire_hdl.rom import look_up
 
-BITSTREAM = "top.bin"
+BITSTREAM: str = "top.bin"
 # Never add -dsp: it turns registered products into constants and strips SB_MAC16's registers.
-SYNTHESIS = """
+SYNTHESIS: str = """
 synth_ice40 -device u -top top -run :map_ram
 # Yosys 0.71 reorders a RAM's contents with XORs, which spread undefined unused bits into used ones.
 memory_libmap -lib +/ice40/brams.txt
@@ -39,7 +39,7 @@ ATTEMPTS = [
 ]
 WANTED_MARGIN = 1.035
 """icetime can be 3% less hopeful than nextpnr."""
-KEPT = ("top.asc",)
+ROUTED: str = "top.asc"
 MAX_VCO_HZ = 1_066_000_000
 
 

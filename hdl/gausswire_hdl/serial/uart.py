@@ -11,13 +11,14 @@ from amaranth.lib.wiring import In, Out
 class Receiver(wiring.Component):
     """Bytes from `line`, which may be asynchronous. It cannot wait, so `o` is always ready.
 
-    A byte without its stop bit is dropped. `held_low` is set once the line has been low for
-    `break_cycles`. The divisor must be at least 4.
+    A byte without its stop bit is dropped, and `framing_error` pulses. `held_low` is set once the
+    line has been low for `break_cycles`. The divisor must be at least 4.
     """
 
     line: Signal
     divisor: Signal
-    o: Any
+    o: stream.Interface
+    framing_error: Signal
     held_low: Signal
 
     def __init__(self, divisor_bits: int, break_cycles: int) -> None:
@@ -27,6 +28,7 @@ class Receiver(wiring.Component):
                 "line": In(1, init=1),
                 "divisor": In(divisor_bits),
                 "o": Out(stream.Signature(8, always_ready=True)),
+                "framing_error": Out(1),
                 "held_low": Out(1),
             }
         )
@@ -42,6 +44,7 @@ class Receiver(wiring.Component):
         bits = Signal(9, reset_less=True)
         due = Signal()
         m.d.sync += [timer.eq(timer - 1), due.eq(timer == 2), self.o.valid.eq(0)]
+        m.d.sync += self.framing_error.eq(0)
         m.d.comb += self.o.payload.eq(bits[1:])
         with m.If(~busy):
             # The edge is seen half a cycle late on average, so `before` is what gets sampled.
@@ -50,7 +53,7 @@ class Receiver(wiring.Component):
         with m.Elif(due):
             m.d.sync += timer.eq(self.divisor)
             with m.If(~bits[0]):  # the start bit has come all the way through
-                m.d.sync += [busy.eq(0), self.o.valid.eq(before)]
+                m.d.sync += [busy.eq(0), self.o.valid.eq(before), self.framing_error.eq(~before)]
             with m.Elif(bits.all() & before):  # a glitch, not a start bit
                 m.d.sync += busy.eq(0)
             with m.Else():
@@ -68,7 +71,7 @@ class Receiver(wiring.Component):
 class Transmitter(wiring.Component):
     """Bytes from `i` onto `line`. `i.ready` also says that the last stop bit has been sent."""
 
-    i: Any
+    i: stream.Interface
     divisor: Signal
     line: Signal
 

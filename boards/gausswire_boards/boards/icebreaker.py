@@ -4,6 +4,7 @@ from typing import Any
 
 from gausswire_hdl.spec.config import CoreConfig
 
+from ..families import ice40_family
 from .board import Board, Chip, UsbBridge
 
 
@@ -15,12 +16,15 @@ def platform() -> type[Any]:
 
 BOARD = Board(
     name="icebreaker",
-    family="ice40",
+    family=ice40_family,
     platform=platform,
-    core=CoreConfig(),
-    chip=Chip(cells=5280, multipliers=8, block_rams=30, ram_shape=(256, 16)),
+    core=CoreConfig(cycles_per_term=2),
+    chip=Chip(
+        cells=5280, multipliers=8, block_rams=30, ram_shape=(256, 16), halves_multipliers=True
+    ),
     wide_clock_hz=24_000_000,
-    max_comparators=8,
+    max_lanes=8,
+    patches_models=True,
     usb=UsbBridge(0x0403, 0x6010, "iCEBreaker", interface=1),
     max_baud=12_000_000,
     # iceprog is first because its exit status tells of a failed write.

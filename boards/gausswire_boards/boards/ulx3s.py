@@ -5,6 +5,7 @@ from typing import Any
 
 from gausswire_hdl.spec.config import CoreConfig
 
+from ..families import ecp5_family
 from .board import Board, Chip, UsbBridge
 
 SIZES = {12: (28, 32, 30), 25: (28, 56, 54), 45: (72, 108, 100), 85: (156, 208, 176)}
@@ -25,12 +26,12 @@ def platform(size: int) -> type[Any]:
 BOARDS = [
     Board(
         name=f"ulx3s-{size}f",
-        family="ecp5",
+        family=ecp5_family,
         platform=partial(platform, size),
         core=CoreConfig(clock_hz=CLOCK_HZ),
         chip=Chip(1000 * size, multipliers, block_rams, ram_shape=(512, 36)),
         wide_clock_hz=CLOCK_HZ,
-        max_comparators=multipliers // 3,
+        max_lanes=multipliers // 3,
         usb=UsbBridge(0x0403, 0x6015, "ULX3S FPGA"),
         max_baud=3_000_000,
         programmers=(("openFPGALoader", "-b", "ulx3s", "-f", "--verify"),),

@@ -11,9 +11,9 @@ from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
-from .pipeline import delay
-from .spec.number import Integers
-from .spec.records import pack
+from ..pipeline import delay
+from ..spec.number import Integers
+from ..spec.rows import pack
 
 RAM_WIDTH = 16
 """The bits in a word of an iCE40's block RAM."""

@@ -10,7 +10,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
-from .spec.protocol import CRC_BYTES, ESCAPE, FLAG, FLIP
+from ..spec.protocol import CRC_BYTES, ESCAPE, FLAG, FLIP
 
 TOKEN = data.StructLayout({"data": 8, "end": 1, "intact": 1})
 """A byte of content or, with `end` set, the end of a frame and whether its CRC was right."""
@@ -66,8 +66,8 @@ class FrameDecoder(wiring.Component):
     Every flag starts afresh, whatever came before it. One byte every ten cycles.
     """
 
-    i: Any
-    o: Any
+    i: stream.Interface
+    o: stream.Interface
 
     def __init__(self) -> None:
         super().__init__({"i": In(stream.Signature(8)), "o": Out(stream.Signature(TOKEN))})
@@ -117,8 +117,8 @@ class FrameEncoder(wiring.Component):
     No frame begins while `wait` is set.
     """
 
-    i: Any
-    o: Any
+    i: stream.Interface
+    o: stream.Interface
     wait: Signal
     idle: Signal
 
@@ -166,11 +166,9 @@ class FrameEncoder(wiring.Component):
                 hold(FLAG, as_flag=True)
                 m.next = "Open"
 
-        with m.If(held & ~self.o.valid & ~crc.busy):
-            m.d.sync += [
-                self.o.valid.eq(1),
-                special.eq(~literal & ~escaped & byte.matches(FLAG, ESCAPE)),
-            ]
+        m.d.sync += special.eq(~literal & ~escaped & byte.matches(FLAG, ESCAPE))
+        with m.If(held & ~crc.busy):
+            m.d.sync += self.o.valid.eq(1)
         m.d.comb += [
             self.o.payload.eq(Mux(special, ESCAPE, byte ^ Mux(escaped, FLIP, 0))),
             self.idle.eq(fsm.ongoing("Open") & ~held),
@@ -184,7 +182,7 @@ class FrameMerger(wiring.Component):
     """Whole frames of tokens from each of `i` in turn. One token every two cycles."""
 
     i: list[Any]
-    o: Any
+    o: stream.Interface
 
     def __init__(self, sources: int) -> None:
         signature = stream.Signature(TOKEN)

@@ -6,10 +6,10 @@ from amaranth import Cat, Const, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from .pipeline import delay, multiply, multiply_depth, register
+from ..pipeline import delay, multiply, multiply_depth, register
+from ..spec.number import NumberFormat
+from ..spec.rows import scale_bits
 from .rom import RAM_WIDTH, RomPair, bits_of
-from .spec.number import NumberFormat
-from .spec.records import term_fields
 
 OCTAVE_BITS = 5
 
@@ -38,7 +38,7 @@ class Power(wiring.Component):
         super().__init__(
             {
                 "exponent": In(number.exponent_bits),
-                "scale": In(term_fields(number)["scale"]),
+                "scale": In(scale_bits(number)),
                 "blank": In(1),
                 "value": Out(number.value_bits),
             }

@@ -1,0 +1,1 @@
+"""A core as Verilog, for other people's designs."""

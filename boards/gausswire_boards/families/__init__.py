@@ -1,0 +1,45 @@
+"""A module for each chip family: its clocks, its primitives and its tools."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+
+class Family(Protocol):
+    SYNTHESIS: str
+    """The Yosys commands that map a design to the family's cells."""
+    RESOURCES: dict[str, str]
+    """nextpnr's names for what a design uses, and ours."""
+    ATTEMPTS: list[list[str]]
+    """nextpnr's options for each try at meeting timing."""
+    WANTED_MARGIN: float
+    """The ratio of Fmax to the clock at which to stop trying."""
+    ROUTED: str
+    """The file that nextpnr writes."""
+    PACK: list[str]
+    """The command that makes `BITSTREAM` of it."""
+    BITSTREAM: str
+
+    @property
+    def Primitives(self) -> type:
+        """Mixed into a platform, where the components of `gausswire_hdl` look for its methods."""
+        ...
+
+    def place_and_route(self, platform: Any) -> Sequence[str]:
+        """The nextpnr command for this platform's chip."""
+        ...
+
+    def pll(self, m: Any, platform: Any, clock: Any, clock_hz: int) -> Any:
+        """Drive `clock` from the board's oscillator, and return the lock signal."""
+        ...
+
+
+def ice40_family() -> Family:
+    from . import ice40
+
+    return ice40
+
+
+def ecp5_family() -> Family:
+    from . import ecp5
+
+    return ecp5

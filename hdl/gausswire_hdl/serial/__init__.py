@@ -1,0 +1,1 @@
+"""The serial protocol in gateware, from the UART to the commands."""
