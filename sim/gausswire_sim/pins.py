@@ -33,12 +33,12 @@ def longest_work(config: CoreConfig) -> int:
     return 100 + 3 * config.playing_cycles([config.terms] * config.members)
 
 
-def with_sweeps(quiet: int, offered: bytes, config: CoreConfig) -> int:
-    """`quiet`, made long enough for a sweep's silence if these bytes ask for one."""
+def sweep_cycles(offered: bytes, config: CoreConfig) -> int:
+    """A bound on the silence of a sweep if these bytes ask for one, and otherwise 0."""
     if bytes([protocol.FLAG, protocol.Opcode.SWEEP]) not in offered:
-        return quiet
+        return 0
     slowest = config.cycles_per_sample([config.terms] * config.members)
-    return quiet_cycles(config) + round(slowest * protocol.SWEEP_COLOURS)
+    return round(slowest * (protocol.MAX_SAMPLES + 1))
 
 
 def quiet_cycles(config: CoreConfig) -> int:
@@ -54,6 +54,7 @@ class PinChip:
         self.library = library
         self.config = config
         self.quiet = quiet_cycles(config)
+        self.sweeping = 0
         self.cycles_simulated = 0
         self.waveforms: Path | None = None
         library.create.restype = c_void_p
@@ -92,7 +93,8 @@ class PinChip:
         return self.library.is_sending(self.handle)
 
     def run(self, offered: bytes, baud: float, seconds: float) -> tuple[int, bytes]:
-        self.quiet = with_sweeps(self.quiet, offered, self.config)
+        self.sweeping = self.sweeping or sweep_cycles(offered, self.config)
+        cycles = round(seconds * self.config.clock_hz)
         received = ctypes.create_string_buffer(int(baud * seconds / 9) + 2)
         counts = (c_uint64 * 3)(len(offered))
         self.library.run(
@@ -101,9 +103,11 @@ class PinChip:
             received,
             counts,
             c_double(self.config.clock_hz / baud),
-            c_uint64(round(seconds * self.config.clock_hz)),
-            c_uint64(self.quiet),
+            c_uint64(cycles),
+            c_uint64(self.quiet + self.sweeping),
         )
+        if counts[2] < cycles:  # it fell idle
+            self.sweeping = 0
         self.cycles_simulated += counts[2]
         if self.waveforms and counts[2]:
             with self.waveforms.open("ab") as file:

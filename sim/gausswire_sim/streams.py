@@ -14,7 +14,7 @@ from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.constants import Constants
 
 from .compiler import compile_component
-from .pins import longest_work, quiet_cycles, with_sweeps
+from .pins import longest_work, quiet_cycles, sweep_cycles
 
 
 class Transfer(NamedTuple):
@@ -86,6 +86,7 @@ class ByteChip(CompiledStream):
             return ByteDevice(config)
 
         self.config = config
+        self.taken = b""
         super().__init__(("bytes", config), make, longest_work(config))
 
     def is_sending(self) -> bool:
@@ -94,7 +95,9 @@ class ByteChip(CompiledStream):
     def run(self, offered: bytes, baud: float, seconds: float) -> tuple[int, bytes]:
         if not offered:
             return 0, b""
-        self.quiet = with_sweeps(self.quiet, offered, self.config)
+        # A request may have begun in the last call.
+        self.quiet = longest_work(self.config) + sweep_cycles(self.taken + offered, self.config)
         line = np.frombuffer(offered[: math.ceil(baud * seconds / 10)], np.uint8)
         taken, words, _ = self.transfer(line, 32 * len(line) + 1024)
+        self.taken = offered[:taken]
         return taken, words.astype(np.uint8).tobytes()

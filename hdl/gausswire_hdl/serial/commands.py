@@ -125,6 +125,7 @@ class Commands(wiring.Component):
             connect(m, sweeper.o, flipped(self.samples))
             m.d.comb += [
                 sweeper.sweeping.eq(sweeps),
+                sweeper.clear.eq(self.parser.is_between),
                 meter.clear.eq(self.parser.is_between),
                 meter.mask.eq(self.counters.mask),
                 meter.valid.eq(self.counters.valid),
@@ -134,7 +135,8 @@ class Commands(wiring.Component):
 
         sample, bits = top_bytes(items.payload, protocol.sample_bytes(number)), number.feature_bits
         stride = 8 * protocol.feature_bytes(number)
-        is_wanted = register(m, classifies & self.model.loaded)
+        # Work stops on a request that is too long, or damage could start seconds of sweeping.
+        is_wanted = register(m, classifies & self.model.loaded & ~self.counters.overflow)
         m.d.comb += [
             samples.payload.eq(Cat(sample[at : at + bits] for at in range(0, len(sample), stride))),
             samples.valid.eq(items.valid & is_wanted),

@@ -22,10 +22,11 @@ class Sweeper(wiring.Component):
     i: stream.Interface
     o: stream.Interface
     sweeping: Signal
+    clear: Signal
 
     def __init__(self, config: CoreConfig) -> None:
         samples = stream.Signature(sample_layout(config.number))
-        super().__init__({"i": In(samples), "o": Out(samples), "sweeping": In(1)})
+        super().__init__({"i": In(samples), "o": Out(samples), "sweeping": In(1), "clear": In(1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -38,6 +39,8 @@ class Sweeper(wiring.Component):
         ]
         with m.If(self.sweeping & self.o.valid & self.o.ready):
             m.d.sync += [count.eq(count + 1), is_last.eq(count == protocol.SWEEP_COLOURS - 2)]
+        with m.If(self.clear):
+            m.d.sync += [count.eq(0), is_last.eq(0)]
         return m
 
 
