@@ -47,22 +47,8 @@ def test_the_constants_are_readable(built):
     )
 
 
-def test_the_netlist_decides_as_float64_does(built, monkeypatch):
-    with SerialDriver(VirtualPort(netlist_chip(built, BOARD.core))) as board:
-        board.skips_repeats = False
-        for model, built_in in ((photo_model(), True), (signed_model(), False)):
-            with monkeypatch.context() as patch:
-                if built_in:
-                    patch.delattr(records, "records")  # so that no model can be sent
-                board.load(model)
-                colours = boundary_colours(model, 1000)
-                assert len(colours) == 1000
-                assert np.array_equal(board.label(colours), float_masks(model, colours))
-        assert board.link.retries == 0
-
-
 @pytest.mark.slow
-def test_a_second_model_goes_into_the_routed_design_and_reads_back(built, tmp_path, monkeypatch):
+def test_a_second_model_goes_into_the_routed_netlist_and_is_exact(built, tmp_path, monkeypatch):
     monkeypatch.delattr(builder, "route")
     build(BOARD, BOARD.core, (model := signed_model()).constants, tmp_path)
     tools.run_tool(["icepack", "-u", "top.bin", "back.asc"], tmp_path)
@@ -72,10 +58,16 @@ def test_a_second_model_goes_into_the_routed_design_and_reads_back(built, tmp_pa
     assert {int(bits.replace("x", "0"), 2) for bits in contents} - {0} == in_bitstream - {0}
     assert (tmp_path / "top.bin").read_bytes() != (built / "top.bin").read_bytes()
     with SerialDriver(VirtualPort(netlist_chip(tmp_path, BOARD.core))) as board:
+        board.skips_repeats = False
         assert board.held_checksum == records.checksum(model.constants)
-        board.load(model)
-        colours = boundary_colours(model, 300)
-        assert np.array_equal(board.label(colours), float_masks(model, colours))
+        for each, built_in in ((model, True), (photo_model(), False)):
+            with monkeypatch.context() as patch:
+                if built_in:
+                    patch.delattr(records, "records")  # so that no model can be sent
+                board.load(each)
+                colours = boundary_colours(each, 1000)
+                assert np.array_equal(board.label(colours), float_masks(each, colours))
+        assert board.link.retries == 0
 
 
 def test_a_build_that_misses_timing_fails_and_writes_nothing(tmp_path, monkeypatch):
