@@ -3,6 +3,8 @@
 `--part` chooses among `photos`, `fullsize`, `noise` and `sweep`. The sweep takes many minutes.
 """
 
+from pathlib import Path
+
 import numpy as np
 
 from common import arguments, table
@@ -34,7 +36,7 @@ def rows():
         yield row("VGA noise, sending every pixel", [noise], skips_repeats=False)
     if "fullsize" in options.part:
         for path in list_pictures(options.data / "fullsize"):
-            yield row(path.name, pixels_of([path]))
+            yield row(Path(path).name, pixels_of([path]))
     if "photos" in options.part:
         yield row("corel1k", pixels_of(list_pictures(options.data / "corel1k")))
 
