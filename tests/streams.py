@@ -20,8 +20,7 @@ def pump(dut, words, count, *, stall=True, before=None, limit=200_000):
     received, cycles = [], []
 
     async def bench(ctx):
-        if before:
-            await before(ctx)
+        await (before(ctx) if before else ctx.tick())
         offers, takes = stalls(1, stall), stalls(2, stall)
         sent, valid = 0, False
         for cycle in range(limit):

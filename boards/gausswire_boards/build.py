@@ -31,6 +31,11 @@ REPORT = "report.json"
 TIMING = "timing.json"
 LOGS = ("yosys.log", "nextpnr.log")
 CONSTANTS = "constants.json"
+READ_DESIGN = """
+read_rtlil top.il
+# Yosys honours no_rw_check only in ports that it infers, and would add logic to settle collisions.
+proc; memory_collect; setparam -set RD_COLLISION_X_MASK 1'b1 a:no_rw_check
+"""
 log = logging.getLogger("gausswire")
 
 
@@ -42,7 +47,7 @@ def synthesise(board: Board, family: Family, device: Any, folder: Path) -> Any:
     plan = platform.prepare(Top(board, family, device), debug_verilog=False, emit_src=False)
     for name, content in plan.files.items():
         (folder / name).write_text(content, encoding="utf-8")
-    (folder / "top.ys").write_text(f"read_rtlil top.il\n{family.SYNTHESIS}\nwrite_json {NETLIST}\n")
+    (folder / "top.ys").write_text(f"{READ_DESIGN}{family.SYNTHESIS}\nwrite_json {NETLIST}\n")
     tools.run_tool(["yosys", "-q", "-e", "Driver-driver", "-l", "yosys.log", "top.ys"], folder)
     return platform
 
@@ -103,7 +108,7 @@ def describe(config: CoreConfig, constants: Constants | None) -> dict[str, Any]:
         "members": config.members,
         "terms_per_member": config.terms,
         "loadable": not config.folded,
-        "latency_cycles": latency_cycles(config, constants, list(Shape.of(constants).sizes)),
+        "latency_cycles": latency_cycles(config, Shape.of(constants).sizes),
         "worst_case_mpx_per_s": (table_rate or guaranteed_rate(config, constants)) / 1e6,
         "quoted_mpx_per_s": (table_rate or guaranteed_rate(config, None)) / 1e6,
         "model_checksum": constants and records.checksum(constants),
@@ -140,7 +145,7 @@ def route_once(
     names = NETLIST, TIMING, *LOGS, board.family().ROUTED
     with contextlib.suppress(Exception), zipfile.ZipFile(cached) as archive:  # missing or damaged
         return archive.extractall(folder, names)
-    route(board, config, None, camera, folder, placeholder(config))
+    route(board, config, None, camera, folder, placeholder(board.family(), config))
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name in names:
             archive.write(folder / name, name)
@@ -169,10 +174,10 @@ def build(
     destination.check([*kept, CONSTANTS])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        if board.patches_models and patching.can_patch(config):
+        if patching.can_patch(family, config):
             route_once(board, config, camera, folder)
             contents = PowerOn.of(config, constants)
-            patching.patch(folder / family.ROUTED, folder / NETLIST, config, contents)
+            patching.patch(family, folder / NETLIST, config, contents)
         else:
             route(board, config, constants, camera, folder)
         tools.run_tool(family.PACK, folder)

@@ -1,6 +1,6 @@
-"""Putting a model into a routed iCE40 design, which takes seconds where routing takes a minute.
+"""Putting a model into a routed design, which takes seconds where routing takes minutes.
 
-icebram finds a memory by its contents, so the design is routed with random ones.
+The tools find a memory by its contents, so the design is routed with random ones.
 """
 
 import random
@@ -10,27 +10,27 @@ from pathlib import Path
 from gausswire_hdl.arithmetic.store import term_memory_shape
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.errors import GausswireError
-from gausswire_hdl.spec.power_on import RECEIVE_BUFFER_BYTES, PowerOn
+from gausswire_hdl.spec.power_on import PowerOn, receive_buffer_bytes
 
-from . import tools
+from .families import Family
 
-RAM_WORDS = 256
-RAM_LINE = re.compile(r"(?m)^[0-9a-f]{64}$")
-"""A sixteenth of a block RAM's contents in a routed design, and an INIT parameter in a netlist."""
-
-
-def can_patch(config: CoreConfig) -> bool:
-    return not config.folded and term_memory_shape(config)[0] <= RAM_WORDS
+RAM_PARAMETER = re.compile(r'(?<=")[01x]{256,}(?=")')
+"""Part of a block RAM's contents in a netlist."""
 
 
-def memory_shapes(config: CoreConfig) -> list[tuple[int, int]]:
+def can_patch(family: Family, config: CoreConfig) -> bool:
+    return not config.folded and term_memory_shape(config)[0] <= family.PATCH_WORDS
+
+
+def memory_shapes(family: Family, config: CoreConfig) -> list[tuple[int, int]]:
     """Words and bits, in the order of `PowerOn`."""
-    return [(RAM_WORDS, term_memory_shape(config)[1]), (RECEIVE_BUFFER_BYTES, 8)]
+    term_words = 0 if config.unrolled else family.PATCH_WORDS
+    return [(term_words, term_memory_shape(config)[1]), (receive_buffer_bytes(config), 8)]
 
 
-def placeholder(config: CoreConfig) -> PowerOn:
+def placeholder(family: Family, config: CoreConfig) -> PowerOn:
     chance = random.Random(0)
-    shapes = memory_shapes(config)
+    shapes = memory_shapes(family, config)
     return PowerOn(*([chance.getrandbits(bits) for _ in range(words)] for words, bits in shapes))
 
 
@@ -38,30 +38,31 @@ def ones_in(numbers: list[int]) -> int:
     return sum(number.bit_count() for number in numbers)
 
 
-def patch(design: Path, netlist: Path, config: CoreConfig, contents: PowerOn) -> None:
-    """Replace the placeholder in a routed design, and copy what is read back into its netlist."""
-    folder, before = design.parent, design.read_text()
-    text, added_ones = before, 0
+def patch(family: Family, netlist: Path, config: CoreConfig, contents: PowerOn) -> None:
+    """Replace the placeholder in the routed design that is beside `netlist`.
+
+    What is then read back from the design is checked, and copied into the netlist.
+    """
+    folder, design = netlist.parent, netlist.with_name(family.ROUTED)
+    before, added_ones = family.ram_contents(design.read_text()), 0
     for old, new, (words, bits) in zip(
-        placeholder(config), contents, memory_shapes(config), strict=True
+        placeholder(family, config), contents, memory_shapes(family, config), strict=True
     ):
+        if not words:
+            continue
         for name, values in (("old.hex", old), ("new.hex", [*new, *[0] * words][:words])):
             (folder / name).write_text("".join(f"{value:0{bits // 4}x}\n" for value in values))
-        text = tools.run_tool(["icebram", "old.hex", "new.hex"], folder, text)
+        family.swap_ram_contents(design, "old.hex", "new.hex")
         added_ones += ones_in(new) - ones_in(old)
 
-    old_lines, new_lines = (
-        [int(line, 16) for line in RAM_LINE.findall(each)] for each in (before, text)
-    )
-    if len(new_lines) != len(old_lines) or ones_in(new_lines) - ones_in(old_lines) != added_ones:
+    after = family.ram_contents(design.read_text())
+    if len(after) != len(before) or ones_in(after) - ones_in(before) != added_ones:
         raise GausswireError("the model did not go into the routed design; please report this")
-    design.write_text(text)
-    changes = {
-        f"{old:0256b}": f"{new:0256b}"
-        for old, new in zip(old_lines, new_lines, strict=True)
-        if old != new
-    }
-    parameters = re.sub(
-        r"[01x]{256}", lambda found: changes.get(found[0], found[0]), netlist.read_text()
-    )
-    netlist.write_text(parameters)
+    changes = {old: new for old, new in zip(before, after, strict=True) if old != new}
+
+    def changed(parameter: re.Match[str]) -> str:
+        bits = parameter[0]
+        new = changes.get(int(bits.replace("x", "0"), 2))
+        return bits if new is None else f"{new:0{len(bits)}b}"
+
+    netlist.write_text(RAM_PARAMETER.sub(changed, netlist.read_text()))

@@ -1,7 +1,7 @@
 """Choosing how a core is arranged, for a model, a rate and a board."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -86,6 +86,16 @@ def board_core(board: Board, shape: Shape) -> CoreConfig:
     return shape.core(board.core.clock_hz if shape.number == STANDARD else board.wide_clock_hz)
 
 
+def unrolled_cores(board: Board, shape: Shape) -> Iterator[CoreConfig]:
+    """The board's own, or the same number of kernels shared among fewer, larger members."""
+    for core in board.unrolled_cores if shape.number == STANDARD else ():
+        members = len(shape.sizes)
+        if not shape.is_known or max(shape.sizes) <= core.terms:
+            yield core
+        elif max(shape.sizes) <= (terms := core.members * core.terms // members):
+            yield replace(core, members=members, comparators=members, terms=terms)
+
+
 def cores_that_fit(board: Board, shape: Shape) -> list[CoreConfig]:
     """Loadable ones first. Empty if the model is too large for the board."""
     core = board_core(board, shape)
@@ -94,6 +104,7 @@ def cores_that_fit(board: Board, shape: Shape) -> list[CoreConfig]:
         cores = [
             c for c in cores if c.comparators == 1 or c.cycles_per_term <= core.cycles_per_term
         ]
+    cores += unrolled_cores(board, shape)
     if shape.is_known and shape.number == STANDARD and sum(shape.sizes) <= board.max_folded_terms:
         clocks = board.core.clock_hz, board.folded_clock_hz
         cores += (replace(shape.core(clock_hz), folded=True) for clock_hz in clocks)
@@ -104,13 +115,14 @@ def fastest_rate(board: Board, shape: Shape) -> float:
     return max((core.rate(shape.sizes) for core in cores_that_fit(board, shape)), default=0)
 
 
-def fewer_vectors(shape: Shape, reaches: Callable[[Shape], bool]) -> str:
-    """Advice that names the most vectors a member with which a colour model would do."""
+def most_vectors(board: Board, shape: Shape, rate: float) -> int:
+    """A member's most with which a colour model would reach the rate, or 0 if none would."""
     if shape.is_known and shape.number == STANDARD:
         for most in range(min(max(shape.sizes) - 1, QUOTED_TERMS), 0, -1):
-            if reaches(shape._replace(sizes=tuple(min(size, most) for size in shape.sizes))):
-                return f"a model from `train --vectors {most}` would reach it here, and "
-    return ""
+            smaller = shape._replace(sizes=tuple(min(size, most) for size in shape.sizes))
+            if fastest_rate(board, smaller) >= rate:
+                return most
+    return 0
 
 
 def too_large(board: Board, shape: Shape) -> GausswireError:
@@ -125,20 +137,21 @@ def too_large(board: Board, shape: Shape) -> GausswireError:
 
 
 def too_slow(board: Board, shape: Shape, rate: float) -> GausswireError:
-    able = [name for name, other in BOARDS.items() if fastest_rate(other, shape) >= rate]
-    if able:
-        advice = f"--board {able[0]} would reach it"
-    elif shape.number == STANDARD and rate <= max(each.folded_clock_hz for each in BOARDS.values()):
-        most = max(other.max_folded_terms for other in BOARDS.values())
-        advice = f"a ULX3S would reach it with a MODEL of up to {most} support vectors built in"
-    else:
-        advice = "no board reaches it, but `export --clock MHZ` makes a core for a faster chip"
+    ways = []
+    if most := most_vectors(board, shape, rate):
+        ways.append(f"a model from `train --vectors {most}`")
+    if able := [name for name, other in BOARDS.items() if fastest_rate(other, shape) >= rate]:
+        ways.append(f"--board {able[0]}")
+    elif not most:
+        most, name = max((most_vectors(other, shape, rate), name) for name, other in BOARDS.items())
+        ways += [f"--board {name} with `train --vectors {most}`"] if most else []
     if board.camera_connectors and rate <= CAMERA_PIXELS_PER_SECOND:
-        advice += ", and so would --camera ov7670"
-    smaller = fewer_vectors(shape, lambda each: fastest_rate(board, each) >= rate)
+        ways.append("--camera ov7670")
+    advice = "no board reaches it, but `export --clock MHZ` makes a core for a faster chip"
     return GausswireError(
         f"{rate / 1e6:.1f} Mpx/s does not fit: the {board.name} reaches "
-        f"{fastest_rate(board, shape) / 1e6:.1f}; {smaller}{advice}"
+        f"{fastest_rate(board, shape) / 1e6:.1f}; "
+        + (f"{' or '.join(ways)} would reach it" if ways else advice)
     )
 
 
@@ -165,7 +178,8 @@ def plan_build(board: Board, constants: Constants | None, rate: float | None) ->
         raise too_slow(board, shape, rate)
     if board_core(board, shape) == board.core:
         return board.core
-    modest = [core for core in cores if core.lanes <= MAX_WIDE_LANES and not core.folded]
+    modest = [core for core in cores if core.lanes <= MAX_WIDE_LANES]
+    modest = [core for core in modest if not core.takes_every_cycle]
     return max(modest or cores, key=lambda core: (core.comparators, core.rate(shape.sizes)))
 
 

@@ -25,7 +25,7 @@ class Counters(wiring.Component):
     mask: Signal
     valid: Signal
     clear: Signal
-    counts: Any
+    counts: data.View
     overflow: Signal
 
     latency = 2

@@ -1,13 +1,14 @@
 """The classifier as a stream component, with a model that can be replaced."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Const, Module, Signal, Value, signed
+from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out, connect, flipped
 
-from .arithmetic.comparator import Comparator
+from .arithmetic.comparator import Comparator, result_layout
 from .arithmetic.distance import sample_layout
 from .arithmetic.store import ModelStore, load_signature
 from .pipeline import delay, delay_valid, register
@@ -21,9 +22,9 @@ LEAVING_CYCLES = 3
 """From the last decision, through its result and the queue of results, to `o`."""
 
 
-def result_layout(config: CoreConfig, with_sums: bool = False) -> data.StructLayout:
-    sums = data.ArrayLayout(signed(config.sum_bits), config.members if with_sums else 0)
-    return data.StructLayout({"mask": config.members, "sums": sums})
+def fan_out_latency(config: CoreConfig) -> int:
+    """A register drives the long wires from the store to several lanes."""
+    return int(config.lanes > 1)
 
 
 class Ensemble(wiring.Component):
@@ -60,8 +61,7 @@ class Ensemble(wiring.Component):
         ]
         """By lane, and then by comparator."""
         first = self.comparators[0][0]
-        self.fan_out_latency = int(config.lanes > 1)
-        """A register drives the long wires from the store to several lanes."""
+        self.fan_out_latency = fan_out_latency(config)
         self.decision_latency = self.fan_out_latency + first.latency
         self.capacity = BATCHES_INSIDE * config.lanes
         """The most samples that can be inside at once."""
@@ -77,16 +77,12 @@ class Ensemble(wiring.Component):
             }
         )
 
-    def latency_for(self, sizes: list[int]) -> int:
+    @staticmethod
+    def latency_of(config: CoreConfig, sizes: Sequence[int]) -> int:
         """The cycles from taking a full batch's first sample to offering its result."""
-        gathering = self.config.lanes - 1 + START_CYCLES
-        return (
-            gathering
-            + self.config.playing_cycles(sizes)
-            + self.decision_latency
-            + LEAVING_CYCLES
-            - 1
-        )
+        gathering = config.lanes - 1 + START_CYCLES
+        deciding = fan_out_latency(config) + Comparator.latency_of(config)
+        return gathering + config.playing_cycles(sizes) + deciding + LEAVING_CYCLES - 1
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -19,6 +19,7 @@ from .spec.config import CoreConfig
 from .spec.constants import Constants
 from .spec.errors import GausswireError
 from .spec.power_on import PowerOn
+from .unrolled import UnrolledEnsemble
 
 
 class ByteDevice(wiring.Component):
@@ -66,6 +67,10 @@ class ByteDevice(wiring.Component):
         if constants := self.folded_constants:
             m.submodules.commands = commands = Commands(self.config, records.checksum(constants))
             m.submodules.ensemble = ensemble = FoldedEnsemble(self.config, constants)
+        elif self.config.unrolled:
+            m.submodules.commands = commands = Commands(self.config)
+            m.submodules.ensemble = ensemble = UnrolledEnsemble(self.config)
+            connect(m, commands.load, ensemble.load)
         else:
             m.submodules.commands = commands = Commands(self.config)
             m.submodules.ensemble = ensemble = Ensemble(self.config, term_memory=self.term_memory)
@@ -142,8 +147,8 @@ class SerialDevice(wiring.Component):
         m = Module()
         bits, clock_hz = divisor_bits(self.config), self.config.clock_hz
         m.submodules.receiver = receiver = Receiver(bits, round(clock_hz * protocol.BREAK_SECONDS))
-        buffer = ReceiveBuffer(self.contents.receive_buffer, power_on.REQUEST_BYTES)
-        m.submodules.buffer = buffer
+        waiting = self.contents.receive_buffer
+        m.submodules.buffer = buffer = ReceiveBuffer(waiting, len(waiting) - power_on.FREE_BYTES)
         m.submodules.device = device = self.device
         m.submodules.transmitter = transmitter = Transmitter(bits)
         connect(m, receiver.o, buffer.i)

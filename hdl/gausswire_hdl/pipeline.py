@@ -4,9 +4,12 @@ Nothing here has a reset or an enable: a valid bit travels beside the data inste
 """
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.hdl import ShapeLike, ValueLike
+
+Item = TypeVar("Item")
 
 
 def register(m: Module, value: ValueLike, shape: ShapeLike | None = None) -> Signal:
@@ -47,6 +50,16 @@ def delay_valid(m: Module, value: ValueLike, cycles: int) -> Value:
     return Value.cast(value)
 
 
+def add_with_carry(first: Value, second: Value, carry: Value) -> Value:
+    """first + second + carry for signed values, in a single adder."""
+    return (Cat(carry, first).as_signed() + Cat(carry, second).as_signed())[1:].as_signed()
+
+
+def in_pairs(items: Sequence[Item]) -> list[Sequence[Item]]:
+    """The last may be alone."""
+    return [items[index : index + 2] for index in range(0, len(items), 2)]
+
+
 def tree_depth(count: int) -> int:
     return (count - 1).bit_length()
 
@@ -54,8 +67,7 @@ def tree_depth(count: int) -> int:
 def add_tree(m: Module, values: Sequence[Value], width: int) -> Value:
     """The sum of `values` modulo 2^width, `tree_depth(len(values))` cycles later."""
     while len(values) > 1:
-        pairs = [values[index : index + 2] for index in range(0, len(values), 2)]
-        sums = [pair[0] + pair[1] if len(pair) == 2 else pair[0] for pair in pairs]
+        sums = [pair[0] + pair[1] if len(pair) == 2 else pair[0] for pair in in_pairs(values)]
         values = [register(m, total[:width] if len(total) > width else total) for total in sums]
     return values[0]
 
@@ -83,6 +95,6 @@ def multiply(m: Module, wide: Value, narrow: Value) -> Value:
     for level in range(multiply_depth(len(narrow))):
         span = 2 << level
         rows = [register(m, row[: len(wide) + span]) for row in rows]
-        pairs = [rows[index : index + 2] for index in range(0, len(rows), 2)]
+        pairs = in_pairs(rows)
         rows = [add(pair[0], pair[1], span) if len(pair) == 2 else pair[0] for pair in pairs]
     return rows[0][: len(wide) + len(narrow)]

@@ -1,41 +1,43 @@
 """A classifier in line with a video stream."""
 
-import gc
-import warnings
+from collections.abc import Sequence
 from typing import Any
 
 from amaranth import Cat, Module, Signal
-from amaranth.hdl import UnusedElaboratable
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
+from .arithmetic.chain import BUFFER_CYCLES, chain_latency
 from .arithmetic.distance import sample_layout
+from .arithmetic.kernel import FoldedKernel, LoadableKernel
 from .counters import Counters, counts_layout
 from .ensemble import Ensemble
 from .folded import FoldedEnsemble
 from .pipeline import delay_valid
 from .spec.config import CoreConfig
 from .spec.constants import Constants
+from .spec.errors import GausswireError
 
 COUNTER_BITS = 32
 
 
 def make_ensemble(config: CoreConfig, constants: Constants) -> Ensemble | FoldedEnsemble:
+    if config.unrolled:
+        raise GausswireError("this core's model cannot change, so use folded=True, not unrolled")
     if config.folded:
         return FoldedEnsemble(config, constants)
     return Ensemble(config, constants, loadable=False)
 
 
-def latency_cycles(config: CoreConfig, constants: Constants | None, sizes: list[int]) -> int:
+def latency_cycles(config: CoreConfig, sizes: Sequence[int]) -> int:
     """From a sample to its mask, with no stalls, for members of these sizes."""
-    ensemble = make_ensemble(config, constants) if config.folded and constants else Ensemble(config)
-    cycles = ensemble.latency_for(sizes)
-    with warnings.catch_warnings():  # it was made only to be asked
-        warnings.simplefilter("ignore", UnusedElaboratable)
-        del ensemble
-        gc.collect()
-    return cycles
+    if config.folded:
+        return chain_latency(config.number, FoldedKernel, sizes) + BUFFER_CYCLES
+    if config.unrolled:
+        room = [config.terms] * config.members
+        return chain_latency(config.number, LoadableKernel, room) + BUFFER_CYCLES
+    return Ensemble.latency_of(config, sizes)
 
 
 class VideoClassifier(wiring.Component):
@@ -50,7 +52,7 @@ class VideoClassifier(wiring.Component):
 
     i: stream.Interface
     o: stream.Interface
-    counts: Any
+    counts: data.View
     overflow: Signal
     counted: Signal
 

@@ -9,8 +9,9 @@ from amaranth import Cat, ClockDomain, ClockSignal, Const, Module, Mux, Signal, 
 from amaranth.back.rtlil import convert  # pyright: ignore[reportMissingImports]
 from amaranth.lib.memory import Memory
 
+from gausswire_boards.families.ecp5 import INITVAL_STRIDE, INITVAL_WORDS
+
 ADDRESS_PINS, DATA_PINS, BYTE_BITS, RAM_BYTES = 14, 18, 9, 2048
-INITVAL_WORDS, INITVAL_STRIDE = 16, 20
 
 
 class Cell:

@@ -14,7 +14,6 @@ from gausswire_boards import tools
 from gausswire_boards.boards.icebreaker import BOARD
 from gausswire_boards.build import build
 from gausswire_boards.families import ice40
-from gausswire_boards.patching import RAM_LINE
 from gausswire_hdl.spec import records
 from gausswire_sim.netlist import netlist_chip
 from gausswire_sim.port import VirtualPort
@@ -52,7 +51,7 @@ def test_a_second_model_goes_into_the_routed_netlist_and_is_exact(built, tmp_pat
     monkeypatch.delattr(builder, "route")
     build(BOARD, BOARD.core, (model := signed_model()).constants, tmp_path)
     tools.run_tool(["icepack", "-u", "top.bin", "back.asc"], tmp_path)
-    in_bitstream = {int(line, 16) for line in RAM_LINE.findall((tmp_path / "back.asc").read_text())}
+    in_bitstream = set(ice40.ram_contents((tmp_path / "back.asc").read_text()))
     cells = json.loads((tmp_path / "top.json").read_text())["modules"]["top"]["cells"].values()
     contents = [v for cell in cells for k, v in cell["parameters"].items() if k.startswith("INIT_")]
     assert {int(bits.replace("x", "0"), 2) for bits in contents} - {0} == in_bitstream - {0}

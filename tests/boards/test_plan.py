@@ -38,7 +38,7 @@ def test_a_wide_model_takes_its_features_in_turn():
 
 
 def test_the_vectors_that_the_planner_names_do_reach_the_rate():
-    with pytest.raises(GausswireError, match="train --vectors 11` would") as refusal:
+    with pytest.raises(GausswireError, match="train --vectors 11` or --board") as refusal:
         plan_build(BOARDS["icebreaker"], FULL, 3.5e6)
     assert "does not fit" in str(refusal.value)
     plan_build(BOARDS["icebreaker"], random_constants(STANDARD, [11] * 8), 3.5e6)
@@ -56,11 +56,28 @@ def test_fast_rates_fold_the_model():
 
 
 @pytest.mark.parametrize(
+    ("sizes", "rate", "room"),
+    [
+        ([8] * 8, 148.5e6, (8, 8)),
+        ([12] * 8, FULL_HD, (8, 12)),
+        (None, FULL_HD, (8, 12)),
+        ([32, 9], 148.5e6, (2, 32)),
+    ],
+)
+def test_a_small_model_stays_loadable_at_a_pixel_every_clock(sizes, rate, room):
+    constants = sizes and random_constants(STANDARD, sizes)
+    config = plan_build(BOARDS["ulx3s-85f"], constants, rate)
+    assert config.unrolled
+    assert (config.members, config.terms) == room
+    assert guaranteed_rate(config, constants) >= rate
+
+
+@pytest.mark.parametrize(
     ("plan", "message"),
     [
         (lambda: plan_build(BOARDS["icebreaker"], FULL, FULL_HD), "reaches 2.2; --board ulx3s-85f"),
         (lambda: plan_build(BOARDS["icebreaker"], FULL, 640 * 480 * 30), "--camera ov7670"),
-        (lambda: plan_build(BOARDS["ulx3s-85f"], None, FULL_HD), "with a MODEL"),
+        (lambda: plan_build(BOARDS["ulx3s-12f"], FULL, 148.5e6), "85f with `train --vectors 8`"),
         (lambda: plan_build(BOARDS["ulx3s-85f"], FULL, 4 * FULL_HD), "export --clock"),
         (
             lambda: plan_build(BOARDS["icesugar"], random_constants(STANDARD, [1] * 9), None),

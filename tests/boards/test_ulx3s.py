@@ -2,24 +2,36 @@
 
 import re
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 
 from gausswire import GausswireError
 from gausswire.devices.serial.driver import SerialDriver
+from gausswire.exact import probes
 from gausswire_boards.boards.catalog import BOARDS
-from gausswire_boards.build import synthesise
+from gausswire_boards.build import build
 from gausswire_boards.families import ecp5
 from gausswire_boards.top import Top
 from gausswire_hdl.link import SerialDevice
 from gausswire_hdl.spec import records
+from gausswire_hdl.spec.config import CoreConfig
+from gausswire_hdl.spec.constants import Constants
+from gausswire_hdl.spec.number import STANDARD
 from gausswire_sim.netlist import netlist_chip
 from gausswire_sim.port import VirtualPort
-from support import boundary_colours, float_masks, photo_model, signed_model
+from support import random_constants
 
 BOARD = BOARDS["ulx3s-12f"]
 pytestmark = pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
+
+
+class Fixed(NamedTuple):
+    """As much of a model as a device needs."""
+
+    constants: Constants
+    encode = staticmethod(np.asarray)
 
 
 def design_files(clock_hz):
@@ -45,13 +57,21 @@ def test_the_serial_device_refuses_members_that_it_would_drop():
 
 
 @pytest.mark.slow
-def test_the_netlist_decides_as_float64_does(tmp_path):
-    config, built_in = replace(BOARD.core, comparators=1), photo_model()
-    synthesise(BOARD, ecp5, SerialDevice(config, built_in.constants), tmp_path)
+@pytest.mark.parametrize(
+    ("config", "sizes"),
+    [
+        (replace(BOARD.core, comparators=1), [20, 32, 5]),
+        (CoreConfig(members=2, terms=3, clock_hz=BOARD.folded_clock_hz, unrolled=True), [3, 2]),
+    ],
+    ids=["stored", "unrolled"],
+)
+def test_a_patched_netlist_starts_with_its_model_and_takes_another(config, sizes, tmp_path):
+    built_in, second = (Fixed(random_constants(STANDARD, sizes, seed)) for seed in (1, 2))
+    build(BOARD, config, built_in.constants, tmp_path)
     with SerialDriver(VirtualPort(netlist_chip(tmp_path, config)), BOARD.max_baud) as board:
         assert board.held_checksum == records.checksum(built_in.constants)
-        for model in (built_in, signed_model()):
+        for model in (built_in, second):
             board.load(model)
-            colours = boundary_colours(model, 300)
-            assert np.array_equal(board.label(colours), float_masks(model, colours))
+            colours = probes.testing_samples(model.constants, 300)
+            assert np.array_equal(board.label(colours), model.constants.masks(colours))
         assert board.link.retries == 0

@@ -11,21 +11,29 @@ from gausswire_hdl.spec.constants import Constants, FixedMember
 from gausswire_hdl.spec.number import STANDARD, NumberFormat
 from gausswire_hdl.spec.records import records
 from gausswire_hdl.spec.rows import pack
+from gausswire_hdl.unrolled import UnrolledEnsemble
 from gausswire_hdl.video import latency_cycles
 from streams import pump
 from support import CORNERS, boundary_colours, photo_model, random_constants, signed_model
 
 
 def check_sums(config, constants, samples, *, built_in=True, stall=True):
-    kind = FoldedEnsemble if config.folded else Ensemble
-    dut = kind(config, constants if built_in else None, with_sums=True)
+    if config.unrolled:
+        dut = UnrolledEnsemble(config, with_sums=True)
+    else:
+        kind = FoldedEnsemble if config.folded else Ensemble
+        dut = kind(config, constants if built_in else None, with_sums=True)
 
     async def load(ctx):
-        for record in records(constants, config):
+        # The first model fills the core, so that anything left of it would show.
+        full = random_constants(config.number, [config.terms] * config.members, seed=9)
+        for record in (*records(full, config), *records(constants, config)):
             ctx.set(dut.load.payload.as_value(), record)
             ctx.set(dut.load.valid, 1)
             await ctx.tick()
-        ctx.set(dut.load.valid, 0)
+            ctx.set(dut.load.valid, 0)
+            if config.unrolled:
+                await ctx.tick().repeat(dut.record_cycles - 1)
 
     words = [pack(sample, [config.number.feature_bits] * len(sample)) for sample in samples]
     results, cycles = pump(dut, words, len(words), stall=stall, before=None if built_in else load)
@@ -98,7 +106,7 @@ def test_the_promised_rate_and_latency_are_kept(config, sizes):
     samples = np.random.default_rng(0).integers(0, 256, (7 * lanes, config.number.features))
     cycles = check_sums(config, constants, samples, stall=False)
     assert (cycles[6 * lanes] - cycles[2 * lanes]) / (4 * lanes) <= config.cycles_per_sample(sizes)
-    assert cycles[0] == latency_cycles(config, constants, sizes)
+    assert cycles[0] == latency_cycles(config, sizes)
 
 
 def test_the_standard_core_has_a_comparator_for_each_member_and_meets_its_rates():
@@ -115,6 +123,7 @@ def test_the_standard_core_has_a_comparator_for_each_member_and_meets_its_rates(
         {"terms": 2.5},
         {"cycles_per_term": 4},
         {"folded": True, "camera": True},
+        {"unrolled": True, "comparators": 1},
         {"number": "rgb"},
     ],
 )
@@ -137,4 +146,20 @@ def test_the_folded_core_gives_the_same_sums_at_a_sample_a_cycle(number, sizes, 
     config = CoreConfig(number, len(sizes), max(sizes), folded=True)
     cycles = check_sums(config, constants, probes.testing_samples(constants, 300), stall=stall)
     assert stall or cycles[-1] - cycles[0] == 299
-    assert stall or cycles[0] == latency_cycles(config, constants, sizes)
+    assert stall or cycles[0] == latency_cycles(config, sizes)
+
+
+@pytest.mark.parametrize(
+    ("config", "sizes"),
+    [
+        (CoreConfig(members=3, terms=7, unrolled=True), [7, 2]),
+        (CoreConfig(NumberFormat(2, 10, 16, 16), 2, 1, unrolled=True), [1, 1]),
+    ],
+)
+@pytest.mark.parametrize("stall", [True, False])
+def test_the_unrolled_core_takes_a_second_model_and_a_sample_a_cycle(config, sizes, stall):
+    constants = random_constants(config.number, sizes, seed=5)
+    samples = probes.testing_samples(constants, 300)
+    cycles = check_sums(config, constants, samples, built_in=False, stall=stall)
+    assert stall or cycles[-1] - cycles[0] == 299
+    assert stall or cycles[0] == latency_cycles(config, sizes)

@@ -12,6 +12,7 @@ from amaranth.hdl import Assert, Assume, Fragment
 from amaranth.lib import wiring
 
 from gausswire_hdl import ensemble, folded
+from gausswire_hdl.arithmetic.chain import TRAVEL_CYCLES
 from gausswire_hdl.arithmetic.comparator import Comparator
 from gausswire_hdl.pipeline import delay
 from gausswire_hdl.serial import frames
@@ -162,9 +163,9 @@ def single_lane_keeps_words(plant, folder):
 
 def folded_keeps_words(plant, folder):
     dut = folded.FoldedEnsemble(CoreConfig(STANDARD, 1, 1), random_constants(STANDARD, [1]))
-    dut.latency, dut.capacity = 3, 4
-    Fragment.get(dut.squares, None), Fragment.get(dut.kernels[0][0], None)  # left out on purpose
-    dut.classify = lambda m, sample: delay(m, sample[0], dut.latency - 1)
+    dut.latency, dut.capacity = TRAVEL_CYCLES, 4
+    Fragment.get(dut.kernels[0][0], None)  # left out on purpose
+    dut.classify = lambda m, sample: sample[0]
     return check_ensemble(folder, plant(dut), 18)
 
 

@@ -52,8 +52,8 @@ class Board:
     max_baud: int
     programmers: tuple[tuple[str, ...], ...]
     """Commands that write a bitstream, named last, to the flash; the preferred one first."""
-    patches_models: bool = False
-    """Whether a design is routed once, and each model is put into its block RAMs."""
+    unrolled_cores: tuple[CoreConfig, ...] = ()
+    """The largest at each clock that meet timing, the roomiest first."""
     max_folded_terms: int = 0
     folded_clock_hz: int = 0
     camera_connectors: tuple[int, int] | None = None

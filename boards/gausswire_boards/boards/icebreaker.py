@@ -24,7 +24,6 @@ BOARD = Board(
     ),
     wide_clock_hz=24_000_000,
     max_lanes=8,
-    patches_models=True,
     usb=UsbBridge(0x0403, 0x6010, "iCEBreaker", interface=1),
     max_baud=12_000_000,
     # iceprog is first because its exit status tells of a failed write.

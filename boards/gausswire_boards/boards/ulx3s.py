@@ -12,6 +12,8 @@ SIZES = {12: (28, 32, 30), 25: (28, 56, 54), 45: (72, 108, 100), 85: (156, 208, 
 """Thousands of LUTs → multipliers, block RAMs, and the folded terms that fit."""
 CLOCK_HZ = 62_500_000
 """5/2 of the oscillator. A finer ratio would run the PLL's phase detector too slowly."""
+UNROLLED_TERMS = {45: {125_000_000: 6}, 85: {125_000_000: 12, 150_000_000: 8}}
+"""Thousands of LUTs → clock → the terms that each of eight members can have."""
 ESP32_BOOT_PINS = "L2 F1"
 """If `wifi_gpio0` stays low, the ESP32 replaces our design with its own. That pin is L2 up to board
 v3.0, where F1 is the ESP32's enable, and F1 from v3.1.6, where L2 is a spare pin of the ESP32."""
@@ -35,6 +37,10 @@ BOARDS = [
         usb=UsbBridge(0x0403, 0x6015, "ULX3S FPGA"),
         max_baud=3_000_000,
         programmers=(("openFPGALoader", "-b", "ulx3s", "-f", "--verify"),),
+        unrolled_cores=tuple(
+            CoreConfig(terms=terms, clock_hz=clock_hz, unrolled=True)
+            for clock_hz, terms in UNROLLED_TERMS.get(size, {}).items()
+        ),
         max_folded_terms=folded_terms,
         folded_clock_hz=2 * CLOCK_HZ,
         pins_held_high=ESP32_BOOT_PINS,

@@ -1,6 +1,7 @@
 """A module for each chip family: its clocks, its primitives and its tools."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 
@@ -18,6 +19,8 @@ class Family(Protocol):
     PACK: list[str]
     """The command that makes `BITSTREAM` of it."""
     BITSTREAM: str
+    PATCH_WORDS: int
+    """The depth of a memory whose contents `swap_ram_contents` can find."""
 
     @property
     def Primitives(self) -> type:
@@ -30,6 +33,14 @@ class Family(Protocol):
 
     def pll(self, m: Any, platform: Any, clock: Any, clock_hz: int) -> Any:
         """Drive `clock` from the board's oscillator, and return the lock signal."""
+        ...
+
+    def ram_contents(self, routed: str) -> list[int]:
+        """What a routed design's block RAMs hold, in the pieces that are a netlist's parameters."""
+        ...
+
+    def swap_ram_contents(self, routed: Path, old: str, new: str) -> None:
+        """`old` and `new` name files of hexadecimal words, in the same folder."""
         ...
 
 

@@ -1,6 +1,8 @@
 """The ECP5 family: its PLL, its block RAM's output register and its tools."""
 
+import re
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal
@@ -10,13 +12,17 @@ from gausswire_hdl.arithmetic.rom import RomPair
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.rows import pack
 
+from .. import tools
+
 BITSTREAM: str = "top.bit"
 SYNTHESIS: str = """
 # Without its output register, a block RAM takes most of a fast cycle. The queues are small.
-setattr -set ram_style "distributed" m:storage
+setattr -set ram_style "distributed" c:storage
 # A register that starts at 0 and then holds a constant 1 is not folded but shared, chip-wide.
 setattr -unset init *.kernel_*/w:*
 synth_ecp5 -top top
+# The receive buffer must be a block RAM, for patching, and it allows for the output register.
+setparam -set REGMODE_A "OUTREG" -set REGMODE_B "OUTREG" t:DP16KD c:*.buffer.memory.* %i
 """
 RESOURCES = {
     "TRELLIS_COMB": "luts",
@@ -30,9 +36,12 @@ ATTEMPTS = [
 ]
 WANTED_MARGIN = 1.0
 ROUTED: str = "top.config"
+PATCH_WORDS: int = 512
 VCO_HZ = 600e6
 MIN_PHASE_DETECTOR_HZ = 10e6
-RAM_WORDS, RAM_BITS = 1024, 18
+RAM_WORDS, RAM_BITS, RAM_BYTE_BITS = 1024, 18, 9
+INITVAL_WORDS, INITVAL_STRIDE = 16, 20
+"""A DP16KD's contents are parameters of so many words each, so many bits apart."""
 
 
 def place_and_route(platform: Any) -> list[str]:
@@ -77,13 +86,29 @@ def pll(m: Module, platform: Any, clock: Signal, clock_hz: int) -> Signal:
     return locked
 
 
-def initial_contents(words: list[int]) -> dict[str, Const]:
-    """A DP16KD's INITVAL parameters: sixteen words each, twenty bits apart."""
+def initvals(words: list[int]) -> list[int]:
     words = [*words, *[0] * RAM_WORDS]
-    return {
-        f"INITVAL_{row:02X}": Const(pack(words[16 * row : 16 * row + 16], [20] * 16), 320)
-        for row in range(RAM_WORDS // 16)
-    }
+    starts, strides = range(0, RAM_WORDS, INITVAL_WORDS), [INITVAL_STRIDE] * INITVAL_WORDS
+    return [pack(words[start : start + INITVAL_WORDS], strides) for start in starts]
+
+
+def initial_contents(words: list[int]) -> dict[str, Const]:
+    bits = INITVAL_WORDS * INITVAL_STRIDE
+    return {f"INITVAL_{row:02X}": Const(value, bits) for row, value in enumerate(initvals(words))}
+
+
+def ram_contents(routed: str) -> list[int]:
+    contents = []
+    for _, text in sorted(re.findall(r"\.bram_init (\d+)\n([0-9a-f\s]+)", routed)):
+        halves = [int(half, 16) for half in text.split()]
+        pairs = zip(halves[::2], halves[1::2], strict=True)
+        contents += initvals([low | high << RAM_BYTE_BITS for low, high in pairs])
+    return contents
+
+
+def swap_ram_contents(routed: Path, old: str, new: str) -> None:
+    files = ["--input", routed.name, "--output", routed.name, "--from", old, "--to", new]
+    tools.run_tool(["ecpbram", *files], routed.parent)
 
 
 class Primitives:

@@ -1,5 +1,7 @@
 """The iCE40 UltraPlus family: its PLL, its DSPs and its tools."""
 
+import re
+from pathlib import Path
 from typing import Any
 
 from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal
@@ -8,6 +10,8 @@ from gausswire_hdl.arithmetic.distance import Squares
 from gausswire_hdl.arithmetic.rom import look_up
 from gausswire_hdl.camera.table import LargeRam
 from gausswire_hdl.pipeline import delay, register
+
+from .. import tools
 
 BITSTREAM: str = "top.bin"
 # Never add -dsp: it turns registered products into constants and strips SB_MAC16's registers.
@@ -40,12 +44,21 @@ ATTEMPTS = [
 WANTED_MARGIN = 1.035
 """icetime can be 3% less hopeful than nextpnr."""
 ROUTED: str = "top.asc"
+PATCH_WORDS: int = 256
 MAX_VCO_HZ = 1_066_000_000
 
 
 def place_and_route(platform: Any) -> list[str]:
     chip = ["--up5k", "--package", platform.package.lower()]
     return ["nextpnr-ice40", *chip, "--pcf", "top.pcf", "--asc", "top.asc"]
+
+
+def ram_contents(routed: str) -> list[int]:
+    return [int(line, 16) for line in re.findall(r"(?m)^[0-9a-f]{64}$", routed)]
+
+
+def swap_ram_contents(routed: Path, old: str, new: str) -> None:
+    routed.write_text(tools.run_tool(["icebram", old, new], routed.parent, routed.read_text()))
 
 
 def pll(m: Module, platform: Any, clock: Signal, clock_hz: int) -> Signal:

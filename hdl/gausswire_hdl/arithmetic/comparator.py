@@ -7,11 +7,16 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import delay, delay_sparse, register
+from ..pipeline import add_with_carry, delay, delay_sparse, register
 from ..spec.config import CoreConfig
 from ..spec.rows import RowLayout
 from .distance import Distance, slots_layout
 from .power import Power
+
+
+def result_layout(config: CoreConfig, with_sums: bool = False) -> data.StructLayout:
+    sums = data.ArrayLayout(signed(config.sum_bits), config.members if with_sums else 0)
+    return data.StructLayout({"mask": config.members, "sums": sums})
 
 
 class Comparator(wiring.Component):
@@ -47,7 +52,7 @@ class Comparator(wiring.Component):
         self.power = Power(config.number)
         self.threshold_latency = self.distance.latency + self.power.latency
         self.sum_latency = self.threshold_latency + 1
-        self.latency = self.sum_latency + 1
+        self.latency = self.latency_of(config)
         super().__init__(
             {
                 "row": In(self.layout.width),
@@ -58,6 +63,11 @@ class Comparator(wiring.Component):
                 "accepted": Out(1),
             }
         )
+
+    @staticmethod
+    def latency_of(config: CoreConfig) -> int:
+        """After the power come the addend's register and the accumulator."""
+        return Distance.latency_of(config) + Power.latency_of(config.number) + 2
 
     def field(self, m: Module, name: str, cycle: int) -> Value:
         """One of a term's fields, this many cycles after the term's first row."""
@@ -93,7 +103,7 @@ class Comparator(wiring.Component):
         addend = register(m, Mux(decide, ~self.threshold, term), self.sum.shape())
         carry = register(m, negative & ~decide)
         total = Signal(self.sum.shape(), reset_less=True)
-        following = (Cat(carry, total).as_signed() + Cat(carry, addend).as_signed())[1:]
+        following = add_with_carry(total, addend, carry)
         m.d.sync += total.eq(Mux(register(m, decide), 0, following))
         m.d.comb += [self.sum.eq(total), self.accepted.eq(register(m, ~following[-1]))]
         return m

@@ -28,17 +28,21 @@ class Squares(wiring.Component):
     A platform with a `get_squares` method supplies its own primitives; this is the portable form.
     """
 
-    i: Any
-    o: Any
+    i: list[Signal]
+    o: list[Signal]
 
     def __init__(self, count: int, bits: int) -> None:
         self.count = count
         self.bits = bits
         self.tail_bits = max(bits - MULTIPLIER_BITS, 0)
-        self.latency = (
-            3 + multiply_depth(self.tail_bits) if self.tail_bits else 2 if bits <= 8 else 3
-        )
+        self.latency = self.latency_of(bits)
         super().__init__({"i": In(bits).array(count), "o": Out(2 * bits).array(count)})
+
+    @staticmethod
+    def latency_of(bits: int) -> int:
+        if bits > MULTIPLIER_BITS:
+            return 3 + multiply_depth(bits - MULTIPLIER_BITS)
+        return 2 if bits <= 8 else 3
 
     def elaborate(self, platform: Any) -> Module:
         if self.tail_bits:
@@ -64,6 +68,11 @@ class Squares(wiring.Component):
         return m
 
 
+def bias_shares_slot(config: CoreConfig) -> bool:
+    """In two cycles a spare slot has only one square, which leaves its adder free for the bias."""
+    return config.cycles_per_term == 2 and RowLayout(config).spare_slots > 0
+
+
 class Distance(wiring.Component):
     """exponent = ‖sample − vector‖² + bias, exactly, with `config.slots` features in each cycle.
 
@@ -82,11 +91,9 @@ class Distance(wiring.Component):
         self.squares = Squares(config.slots, number.feature_bits)
         self.square_latency = 1 + self.squares.latency
         self.spare_slots = RowLayout(config).spare_slots
-        # In two cycles a spare slot has only one square, which leaves its adder free for the bias.
-        self.bias_shares_slot = config.cycles_per_term == 2 and self.spare_slots > 0
+        self.bias_shares_slot = bias_shares_slot(config)
         self.bias_latency = self.square_latency + (takes_turns and not self.bias_shares_slot)
-        addends = config.slots + (not self.bias_shares_slot)
-        self.latency = self.square_latency + takes_turns + tree_depth(addends)
+        self.latency = self.latency_of(config)
         super().__init__(
             {
                 "sample": In(slots_layout(config)),
@@ -96,6 +103,12 @@ class Distance(wiring.Component):
                 "exponent": Out(number.exponent_bits),
             }
         )
+
+    @staticmethod
+    def latency_of(config: CoreConfig) -> int:
+        squared = 1 + Squares.latency_of(config.number.feature_bits)
+        addends = config.slots + (not bias_shares_slot(config))
+        return squared + (config.cycles_per_term > 1) + tree_depth(addends)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

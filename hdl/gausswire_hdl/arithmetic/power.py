@@ -21,8 +21,9 @@ class Power(wiring.Component):
     `blank` makes the value zero. One a cycle, `latency` cycles later; the last part of the shift
     is left unregistered, for the parent's logic to join.
 
-    `deep` adds three registers, for clocks above 100 MHz. The standard format's tables fill two
-    block RAMs of an iCE40, or one of an ECP5.
+    `deep` adds three registers, for clocks above 100 MHz. At such a clock, a `scale` that is not
+    constant also needs a `scale_latency` of one. The standard format's tables fill two block RAMs
+    of an iCE40, or one of an ECP5.
     """
 
     exponent: Signal
@@ -30,11 +31,12 @@ class Power(wiring.Component):
     blank: Signal
     value: Signal
 
-    def __init__(self, number: NumberFormat, *, deep: bool = False) -> None:
+    def __init__(self, number: NumberFormat, *, deep: bool = False, scale_latency: int = 0) -> None:
         self.number = number
         self.extra = int(deep)
         self.rise_latency = multiply_depth(number.step_bits) + 2 * self.extra
-        self.latency = 3 + self.extra + self.rise_latency
+        self.scale_latency = scale_latency
+        self.latency = scale_latency + self.latency_of(number, deep=deep)
         super().__init__(
             {
                 "exponent": In(number.exponent_bits),
@@ -44,19 +46,27 @@ class Power(wiring.Component):
             }
         )
 
+    @staticmethod
+    def latency_of(number: NumberFormat, *, deep: bool = False) -> int:
+        """Apart from `scale_latency`."""
+        return 3 + multiply_depth(number.step_bits) + 3 * deep
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         number, table, extra = self.number, self.number.table, self.extra
 
         aligned = (self.exponent << self.scale)[number.max_shift - number.fraction_bits :]
+        aligned = delay(m, aligned[: number.fraction_bits + OCTAVE_BITS], self.scale_latency)
         steps = aligned[: number.step_bits]
         segment = aligned[number.step_bits : number.fraction_bits]
         octaves = register(m, aligned[number.fraction_bits :], OCTAVE_BITS)
         # A mask made from `scale` alone is shared by every comparator; a wider shift is not.
         high_bits = Signal.like(self.exponent)
         m.d.comb += high_bits.eq(Const(-1 << (number.max_shift + OCTAVE_BITS)) >> self.scale)
-        vanishes = register(m, (self.exponent & high_bits).any() | self.blank)
-        octaves = delay(m, octaves | vanishes.replicate(OCTAVE_BITS), self.latency - 2)
+        too_large = delay(m, self.exponent & high_bits, self.scale_latency)
+        vanishes = register(m, too_large.any() | delay(m, self.blank, self.scale_latency))
+        waiting = self.latency - self.scale_latency - 2
+        octaves = delay(m, octaves | vanishes.replicate(OCTAVE_BITS), waiting)
 
         # The slope is needed first, and its RAM has room for the value's top bits. The rest are
         # read later, as delaying their address takes fewer registers than delaying them would.

@@ -20,6 +20,23 @@ def load_signature(config: CoreConfig) -> stream.Signature:
     return stream.Signature(data.StructLayout(records.record_fields(config)), always_ready=True)
 
 
+def follow_records(
+    m: Module, load: stream.Interface, comparators: int, words: int
+) -> tuple[Signal, Signal]:
+    """Where the record on `load` belongs: its comparator, one-hot, and its word.
+
+    Records fill a word from its first comparator on, and then go on to the next word.
+    """
+    column, word = Signal(comparators, init=1), Signal(range(max(words, 2)))
+    with m.If(load.valid & (load.p.kind == Kind.START)):
+        m.d.sync += [column.eq(1), word.eq(0)]
+    with m.Elif(load.valid & load.p.ends_word):
+        m.d.sync += [column.eq(1), word.eq(word + 1)]
+    with m.Elif(load.valid):
+        m.d.sync += column.eq(column << 1)
+    return column, word
+
+
 def term_memory_shape(config: CoreConfig) -> tuple[int, int]:
     """Its words and their bits. The words are whole, for the reason that `look_up` gives."""
     layout = rows.RowLayout(config)
@@ -95,15 +112,7 @@ class ModelStore(wiring.Component):
                 m.d.comb += view.eq(look_up(m, name, words, view.shape().size, at, enable))
             return m
 
-        # Records fill a word from its first comparator on, and then go on to the next word.
-        column = Signal(self.config.comparators, init=1)  # one-hot
-        word = Signal.like(address)
-        with m.If(self.load.valid & (self.load.p.kind == Kind.START)):
-            m.d.sync += [column.eq(1), word.eq(0)]
-        with m.Elif(self.load.valid & self.load.p.ends_word):
-            m.d.sync += [column.eq(1), word.eq(word + 1)]
-        with m.Elif(self.load.valid):
-            m.d.sync += column.eq(column << 1)
+        column, word = follow_records(m, self.load, self.config.comparators, depth)
 
         def columns_for(kind: Kind) -> Value:
             return column & (self.load.valid & (self.load.p.kind == kind)).replicate(len(column))

@@ -6,8 +6,8 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..arithmetic.comparator import result_layout
 from ..arithmetic.distance import sample_layout
-from ..ensemble import result_layout
 from ..spec.config import CoreConfig
 
 

@@ -14,7 +14,8 @@ class ReceiveBuffer(wiring.Component):
     """A queue as long as `contents`, whose first `waiting` bytes are in it at power-on.
 
     Bytes on `i` must be three cycles apart. One that finds no room is lost, and `overflow` pulses.
-    A byte leaves every third cycle at most, from a register, so that a fast clock is met.
+    A byte leaves every fourth cycle at most. That leaves the memory two cycles to answer, so a
+    board build may turn on its output register to meet a fast clock.
     """
 
     i: stream.Interface
@@ -57,15 +58,16 @@ class ReceiveBuffer(wiring.Component):
         byte = Signal(8, reset_less=True)
         m.d.comb += self.o.payload.eq(byte)
         with m.FSM():
+            with m.State("Compare"):
+                m.next = "Wait for a byte"
+            with m.State("Wait for a byte"), m.If(~meet | is_lapped):
+                m.next = "Read"
             with m.State("Read"):
-                m.next = "Look"
-            with m.State("Look"):
                 m.d.sync += byte.eq(read.data)
-                with m.If(~meet | is_lapped):
-                    m.next = "Offer"
+                m.next = "Offer"
             with m.State("Offer"):
                 m.d.comb += self.o.valid.eq(1)
                 with m.If(self.o.ready):
                     m.d.sync += taken.eq(taken + 1)
-                    m.next = "Read"
+                    m.next = "Compare"
         return m

@@ -6,10 +6,10 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
+from ..arithmetic.comparator import result_layout
 from ..arithmetic.distance import sample_layout
 from ..arithmetic.store import load_signature
 from ..counters import Counters
-from ..ensemble import result_layout
 from ..pipeline import delay_valid, register
 from ..spec import protocol, records
 from ..spec.config import CoreConfig

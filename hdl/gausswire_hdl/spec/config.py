@@ -27,7 +27,8 @@ class CoreConfig:
     members in turn, one in each round. A comparator has `lanes`, each of which holds a sample of
     its own. A term takes `cycles_per_term`, in which its features share the multipliers.
 
-    A `folded` core instead has one model in its logic and takes a sample every cycle.
+    An `unrolled` core instead has a kernel for every term, and takes a sample every cycle. So does
+    a `folded` one, which is smaller because it has one model in its logic.
     A `camera` core also counts a sensor's frames.
     """
 
@@ -40,6 +41,7 @@ class CoreConfig:
     camera: bool = False
     lanes: int = 1
     cycles_per_term: int = 1
+    unrolled: bool = False
 
     def __post_init__(self) -> None:
         if self.comparators == 0:
@@ -64,10 +66,20 @@ class CoreConfig:
                 f"cycles_per_term must be one of {choices} for {self.number.features} features, "
                 f"not {self.cycles_per_term!r}"
             )
-        if self.folded and (self.camera or (self.lanes, self.cycles_per_term) != (1, 1)):
-            raise GausswireError("a folded core has no camera, one lane and one cycle a term")
+        if self.folded and self.unrolled:
+            raise GausswireError("a core is either folded or unrolled, not both")
+        if self.unrolled and self.comparators != self.members:
+            raise GausswireError("an unrolled core has a comparator for each member")
+        if self.takes_every_cycle and (self.camera or (self.lanes, self.cycles_per_term) != (1, 1)):
+            raise GausswireError(
+                "a folded or unrolled core has no camera, one lane and one cycle a term"
+            )
         if self.camera and self.number != STANDARD:
             raise GausswireError("a camera core needs the standard number format")
+
+    @property
+    def takes_every_cycle(self) -> bool:
+        return self.folded or self.unrolled
 
     @property
     def sum_bits(self) -> int:
@@ -95,7 +107,7 @@ class CoreConfig:
 
     def cycles_per_sample(self, sizes: Sequence[int]) -> float:
         """The guaranteed cost of a sample, whatever its value, for members of these sizes."""
-        if self.folded:
+        if self.takes_every_cycle:
             return 1
         least = MIN_BATCH_CYCLES if self.number == STANDARD else MIN_WIDE_BATCH_CYCLES
         return max(self.lanes + START_CYCLES + self.playing_cycles(sizes), least) / self.lanes
@@ -123,7 +135,7 @@ class CoreConfig:
         if (terms := max(map(len, constants.members))) > self.terms:
             raise GausswireError(
                 f"the model is too large: a member has {terms} support vectors and the core "
-                f"holds {self.terms}; {advice}"
+                f"holds {self.terms}; {advice}, or train it with --vectors {self.terms}"
             )
 
 

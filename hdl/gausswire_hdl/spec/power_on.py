@@ -1,7 +1,8 @@
 """What a serial device's block RAMs hold at power-on.
 
 A built-in model lives only in these two memories, so a routed design can be given another. Its
-terms are in the term memory. The rest waits in the receive buffer, as a LOAD request.
+terms are in the term memory, if the core has one. The rest waits in the receive buffer, as a LOAD
+request.
 """
 
 from typing import NamedTuple
@@ -12,8 +13,17 @@ from .constants import Constants
 from .errors import GausswireError
 
 RECEIVE_BUFFER_BYTES = 512
-REQUEST_BYTES = 256
-"""The part of the buffer that is full at power-on. Flags pad the request, and are passed over."""
+"""The least that any device has."""
+FREE_BYTES = 256
+"""The part of the buffer that is empty at power-on. Flags pad the request, and are passed over."""
+
+
+def receive_buffer_bytes(config: CoreConfig) -> int:
+    if not config.unrolled:
+        return RECEIVE_BUFFER_BYTES
+    # Two START records, and one more for the frame around them all. Any byte may need an escape.
+    count = 3 + config.members * (1 + config.terms)
+    return 1 << (2 * count * records.record_bytes(config) + FREE_BYTES).bit_length()
 
 
 class PowerOn(NamedTuple):
@@ -22,11 +32,12 @@ class PowerOn(NamedTuple):
 
     @classmethod
     def of(cls, config: CoreConfig, constants: Constants | None) -> "PowerOn":
-        terms, request = [], b""
+        terms, request, size = [], b"", receive_buffer_bytes(config)
         if constants and not config.folded:
-            terms = rows.joined(rows.term_rows(constants, config), rows.RowLayout(config).width)
-            body = records.load_body(constants, config, with_terms=False)
+            if not config.unrolled:
+                terms = rows.joined(rows.term_rows(constants, config), rows.RowLayout(config).width)
+            body = records.load_body(constants, config, with_terms=config.unrolled)
             request = protocol.encode_request(protocol.Opcode.LOAD, 0, body)
-        if len(request) > REQUEST_BYTES:
+        if len(request) > size - FREE_BYTES:
             raise GausswireError("the model has too many wide members to build in; use `export`")
-        return cls(terms, list(request.ljust(RECEIVE_BUFFER_BYTES, bytes([protocol.FLAG]))))
+        return cls(terms, list(request.ljust(size, bytes([protocol.FLAG]))))

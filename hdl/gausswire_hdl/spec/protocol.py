@@ -41,7 +41,7 @@ SWEEP_COLOURS = 2048
 NUMBER_FIELDS = ("features", "feature_bits", "min_shift", "max_shift", "value_bits")
 CORE_FIELDS = {
     **{"members": "B", "terms": "H", "comparators": "B", "lanes": "B", "cycles_per_term": "B"},
-    **{"clock_hz": "I", "folded": "?", "camera": "?"},
+    **{"clock_hz": "I", "folded": "?", "camera": "?", "unrolled": "?"},
 }
 CAPACITY = struct.Struct("<" + "B" * len(NUMBER_FIELDS) + "".join(CORE_FIELDS.values()))
 """What a device says of its core. A change to it needs a new `VERSION`."""

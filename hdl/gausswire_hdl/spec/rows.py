@@ -34,6 +34,13 @@ def scale_bits(number: NumberFormat) -> int:
     return (number.max_shift - number.min_shift).bit_length()
 
 
+def exponent_offset(member: FixedMember, term: int, number: NumberFormat) -> int:
+    """‖x − s‖² + β − ‖x‖² − 2·s·(top − x), which does not depend on x, in the exponent's width."""
+    top, vector = (1 << number.feature_bits) - 1, member.vectors[term].tolist()
+    offset = int(member.biases[term]) + sum(centre * (centre - 2 * top) for centre in vector)
+    return offset % (1 << number.exponent_bits)
+
+
 class Place(NamedTuple):
     row: int
     """Counted from the term's first, so `cycles_per_term` is the next term's first."""
@@ -46,9 +53,13 @@ class RowLayout:
 
     @property
     def field_widths(self) -> dict[str, int]:
-        """A `blank` term adds nothing. It pads a member that is shorter than its round."""
+        """A `blank` term adds nothing. It pads a member that is shorter than its round.
+
+        In an unrolled core, `bias` is the term's `exponent_offset`.
+        """
         number = self.config.number
-        return {"bias": number.bias_bits, "scale": scale_bits(number), "negative": 1, "blank": 1}
+        bias_bits = number.exponent_bits if self.config.unrolled else number.bias_bits
+        return {"bias": bias_bits, "scale": scale_bits(number), "negative": 1, "blank": 1}
 
     @property
     def spare_slots(self) -> int:
@@ -88,8 +99,9 @@ class RowLayout:
         config, number = self.config, self.config.number
         rows, fields = [0] * config.cycles_per_term, {"blank": 1}
         if member and term < len(member):
+            offset = exponent_offset(member, term, number)
             fields = {
-                "bias": int(member.biases[term]),
+                "bias": offset if config.unrolled else int(member.biases[term]),
                 "scale": number.max_shift - member.shift,
                 "negative": int(member.signs[term] < 0),
             }
