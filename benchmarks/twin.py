@@ -6,7 +6,6 @@
 import itertools
 import pickle
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from sklearn.kernel_approximation import Nystroem
@@ -16,15 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from common import arguments, read_table, table, timed, use_scratch_cache
-from gausswire import OnlineTwinSVC, load, read_picture
-from gausswire.cli import main
-from gausswire.exact.verify import verify
-from gausswire.learn.teaching import RULES, WIDE, ColourLearner
-from gausswire.pictures.folders import list_pictures
-from gausswire.pictures.marks import read_marks
-from gausswire.pictures.selection import read_truth
-from gausswire.search.paper_measure import overlap_scores
+from common import arguments, read_table, table, timed
+from gausswire import OnlineTwinSVC
 from twin_peers import OISVM, BatchTwinSVM
 
 LEARNERS = {
@@ -171,52 +163,7 @@ def skin(data):
     table(["Samples", "Samples a second", "Bytes of state"], [*map(stream, range(1, 11))][::3])
 
 
-def strokes(data):
-    def row(name):
-        results = []
-        folders = (list_pictures(data / "grabcut" / part) for part in ("images", name, "masks"))
-        for image, marks, mask in zip(*folders, strict=True):
-            assert Path(marks).stem.startswith(Path(image).stem)
-            seconds, _ = timed(lambda files=(image, marks): main(["teach", *files, "-o", output]))
-            model, picture = load(output), read_picture(image)
-            yes, no = read_marks(marks, picture)
-            chosen = np.random.default_rng(0).permutation(len(yes) + len(no))[:3000]
-            X, y = np.r_[yes, no][chosen].astype(float), chosen < len(yes)
-            colours, places = np.unique(picture.pixels.view("V3"), return_inverse=True)
-            colours = colours.view(np.uint8).reshape(-1, 3)
-            peers = SVC(), SVC(gamma=RULES.gamma, C=10)
-            answers = [
-                model.constants.masks(colours),
-                *(svc.fit(X, y).predict(colours) for svc in peers),
-            ]
-            truth = read_truth(mask, picture)
-            overlaps = [
-                overlap_scores(a[places].reshape(truth[0].shape) > 0, *truth)["IoU"]
-                for a in answers
-            ]
-            differing = [
-                verify(each).differing for each in (model, ColourLearner(model).model(WIDE)[0])
-            ]
-            results.append([*overlaps, seconds, *differing])
-        means, worst = np.mean(results, axis=0), np.max(results, axis=0)
-        return name, *(f"{m:.3f}" for m in means[:3]), f"{means[3]:.2f}", *worst[4:].astype(int)
-
-    output = str(use_scratch_cache() / "model.json")
-    table(
-        [
-            "Strokes",
-            "Mean IoU",
-            "SVC's, defaults",
-            "SVC's, same γ and C",
-            "Seconds",
-            "Most colours differing",
-            "when wide",
-        ],
-        [row("scribbles1"), row("scribbles2")],
-    )
-
-
-options = arguments(__doc__, part="tables,skin,strokes")
+options = arguments(__doc__, part="tables,skin")
 OnlineTwinSVC().fit([[0], [1]], [0, 1])  # loads the compiled kernels
 for part in options.part.split(","):
-    {"tables": tables, "skin": skin, "strokes": strokes}[part](options.data)
+    {"tables": tables, "skin": skin}[part](options.data)

@@ -10,7 +10,6 @@ from gausswire.colour_codes import unpack
 from gausswire.devices.device import Counts
 from gausswire.exact.cube import colours_near
 from gausswire.exact.member import Member, gamma_of
-from gausswire.learn.teaching import ColourLearner
 from gausswire.learn.training import make_exact
 from gausswire.model.model import Model
 from gausswire_hdl.spec.constants import Constants, FixedMember
@@ -42,9 +41,9 @@ def signed_model():
 
 @cache
 def taught_model():
-    learner = ColourLearner()
-    learner.learn(photo()[190:230, 270:370].reshape(-1, 3), photo()[:30].reshape(-1, 3))
-    return learner.model()[0]
+    marks = np.zeros(photo().shape[:2], np.uint8)
+    marks[190:230, 270:370], marks[:30] = 1, 2
+    return gausswire.teach(photo(), marks)
 
 
 def random_constants(number, sizes, seed=0):

@@ -1,11 +1,14 @@
+from .answers.classifier import locate as locate
 from .devices import open_device as open_device
 from .devices.camera import Camera as Camera
 from .errors import GausswireError as GausswireError
 from .learn.conversion import convert as convert
 from .learn.estimator import ColorEnsemble as ColorEnsemble
+from .learn.teaching import teach as teach
 from .learn.twin.estimator import OnlineTwinSVC as OnlineTwinSVC
 from .model.exporting import export as export
 from .model.model import Model as Model
 from .model.model import load as load
 from .pictures.reading import read_picture as read_picture
+from .pictures.video import read_video as read_video
 from .search.library import Library as Library

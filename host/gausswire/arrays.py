@@ -10,3 +10,7 @@ Pixels = NDArray[np.uint8]
 """Red, green and blue in the last axis."""
 Samples = NDArray[Any]
 """What a device is given: N × features whole numbers."""
+ClassMap = NDArray[np.int8]
+"""Each pixel's class, as its place among the names, or `spec.classes.NO_CLASS`."""
+UNLABELLED = -2
+"""In the class map of a mask or of marks, a pixel that says nothing."""

@@ -16,9 +16,6 @@ from gausswire_hdl.spec.errors import GausswireError
 from .pictures import formats
 
 START_BYTES = 1 << 16
-VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts"}
-VIDEO_SUFFIXES |= {".wmv", ".flv", ".ogv", ".3gp", ".y4m", ".h264", ".h265"}
-VIDEO_SIGNATURE = rb"....(ftyp|moov|mdat)|\x1aE\xdf\xa3|RIFF....AVI |YUV4MPEG2|FLV\x01|OggS"
 RAW_VIDEO_SUFFIXES = {"", ".rgb", ".rgb24", ".raw", ".bin", ".dat", ".out"}
 
 
@@ -35,7 +32,7 @@ def kind_of(start: bytes) -> Kind | None:
     """By a file's first bytes. Raw video has no signature."""
     if formats.identify(start):
         return Kind.PICTURE
-    if re.match(VIDEO_SIGNATURE, start, re.DOTALL):
+    if re.match(formats.VIDEO_SIGNATURE, start, re.DOTALL):
         return Kind.VIDEO
     text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # in any Unicode form
     if text.startswith(b"{") and re.search(rb'"gausswire-model"|"support_vectors"', text):
@@ -47,12 +44,17 @@ def kind_of(start: bytes) -> Kind | None:
 
 def check_name(path: FilePath, kind: Kind) -> None:
     suffix = formats.suffix_of(path)
-    if suffix in VIDEO_SUFFIXES and kind is Kind.RAW_VIDEO:
+    is_for_video = suffix in formats.VIDEO_SUFFIXES
+    if kind is Kind.VIDEO:
+        if suffix not in formats.VIDEO_WRITERS:
+            names = ", ".join(formats.VIDEO_WRITERS)
+            raise GausswireError(f"cannot write a video called {path}; end it in one of {names}")
+    elif is_for_video and kind is Kind.RAW_VIDEO:
         raise GausswireError(
             f"{path} would hold raw rgb24 frames, which no player opens; end the name in .rgb, "
             "or write to - and pipe that into ffmpeg"
         )
-    if suffix in VIDEO_SUFFIXES or (suffix in formats.SUFFIXES and kind is not Kind.PICTURE):
+    elif is_for_video or (suffix in formats.SUFFIXES and kind is not Kind.PICTURE):
         raise GausswireError(f"{path} is not a name for {kind.value}; choose another name to write")
 
 

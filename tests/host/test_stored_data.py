@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import gausswire
-from gausswire.learn.teaching import ColourLearner
+from gausswire.learn.lessons import lessons_of
 from gausswire.search.index import index_path
 from gausswire_hdl.spec.records import checksum
 from support import photo
@@ -36,8 +36,7 @@ def test_a_released_model_opens_whole(name, tmp_path):
     assert saved == stored
     if model.origin.name == "taught":
         assert (
-            ColourLearner(model).model()[0].predict(expected["samples"]).tolist()
-            == expected["labels"]
+            gausswire.teach(start=model).predict(expected["samples"]).tolist() == expected["labels"]
         )
 
 
@@ -85,7 +84,7 @@ def test_a_mangled_model_works_or_is_refused(tmp_path_factory, name, data):
         model = gausswire.load(path)
         labels = model.predict(EXPECTED[name]["samples"])
         if model.origin.name == "taught":
-            ColourLearner(model)
+            lessons_of(model)
     except gausswire.GausswireError:
         return
     assert len(labels) == len(EXPECTED[name]["samples"])

@@ -1,6 +1,8 @@
 """Classes as a function of the mask. It adds no arithmetic, so it is as exact as the mask is."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +11,16 @@ from numpy.typing import NDArray
 from .constants import Masks
 
 NO_CLASS = -1
+NONE = "none"
+"""What no class is called, beside classes that have names."""
+
+
+def translated(codes: NDArray[np.integer], table: NDArray[np.int8]) -> NDArray[np.int8]:
+    """table[codes]. For bytes and a table of 256, this is several times quicker."""
+    if codes.itemsize > 1 or len(table) != 256 or not codes.size:
+        return table[codes]
+    octets = bytearray(np.ascontiguousarray(codes).data).translate(table.tobytes())
+    return np.frombuffer(octets, np.int8).reshape(codes.shape)
 
 
 class Votes(NamedTuple):
@@ -37,6 +49,15 @@ class Classes:
         """Two classes, which one member tells apart."""
         return cls((rejected, accepted), (Votes(1, 0),), rejected)
 
+    @classmethod
+    def named(cls, names: Sequence[str], class_of_member: Iterable[int]) -> "Classes":
+        """Classes that a user named, each of whatever its members accept."""
+        return cls(tuple(names), tuple(map(Votes, class_of_member)), NONE)
+
+    @property
+    def are_named(self) -> bool:
+        return self.no_class_name == NONE and NONE not in self.names
+
     def _count_votes(self, masks: NDArray[np.integer]) -> NDArray[np.int8]:
         # The extra column takes the votes for `NO_CLASS`.
         tallies = np.zeros((len(masks), len(self.names) + 1), np.uint8)
@@ -46,10 +67,15 @@ class Classes:
         tallies = tallies[:, :-1]
         return np.where(tallies.any(axis=1), tallies.argmax(axis=1), NO_CLASS).astype(np.int8)
 
+    @cached_property
+    def of_octets(self) -> NDArray[np.int8]:
+        """The class of each mask from 0 to 255."""
+        return self._count_votes(np.arange(256))
+
     def of(self, masks: Masks) -> NDArray[np.int8]:
         """Each mask's class, as its place in `names` or `NO_CLASS`."""
         if masks.dtype == np.uint8:
-            return self._count_votes(np.arange(256))[masks]
+            return translated(masks, self.of_octets)
         distinct, places = np.unique(masks.ravel(), return_inverse=True)
         return self._count_votes(distinct)[places].reshape(masks.shape)
 

@@ -1,63 +1,83 @@
-"""Count the pixels that each member accepts."""
+"""Count each class's pixels."""
 
-import logging
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from . import options
-from .output import print_json, print_table
+from .output import print_csv_row, print_json, print_json_stream, print_table, printable
 
-log = logging.getLogger("gausswire")
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from ..answers.classifier import ClassCounts
+    from ..model.model import Model
+    from .sources import Answer
+
+SHARE_DECIMALS = 6
 
 
 def add_arguments(command: ArgumentParser) -> None:
-    command.add_argument("model", metavar="MODEL")
-    command.add_argument("images", nargs="+", metavar="IMAGE", help="picture or folder")
-    options.add_raw(command)
+    options.add_sources(command)
     options.add_device(command)
-    options.add_json(command)
+    options.add_json_or_csv(command)
+
+
+def as_json(answer: "Answer[ClassCounts]") -> dict[str, object]:
+    return {**answer.origin, **vars(answer.result), "shares": answer.result.shares}
+
+
+def print_csv(answers: "Iterable[Answer[ClassCounts]]", model: "Model", has_video: bool) -> None:
+    origins = ["path", "frame", "time"] if has_video else ["path"]
+    columns = (f"{name}_{column}" for name in model.class_names for column in ("pixels", "share"))
+    print_csv_row([*origins, "pixels", *columns])
+    for origin, counts in answers:
+        shares = (f"{share:.{SHARE_DECIMALS}f}" for share in counts.shares.values())
+        cells = (
+            cell for pair in zip(counts.classes.values(), shares, strict=True) for cell in pair
+        )
+        print_csv_row([*(origin.get(key) for key in origins), counts.pixels, *cells])
+
+
+def headings(model: "Model") -> list[str]:
+    if model.classes.are_named:
+        return ["pixels", *(each for name in model.class_names for each in (name, "share"))]
+    members = (f"member {index + 1}" for index in range(len(model.members)))
+    return ["pixels", *members, "rejected", "share"]
+
+
+def cells(counts: "ClassCounts", model: "Model") -> list[object]:
+    if model.classes.are_named:
+        pairs = ((pixels, f"{pixels / counts.pixels:.1%}") for pixels in counts.classes.values())
+        return [counts.pixels, *(cell for pair in pairs for cell in pair)]
+    share = 1 - counts.rejected / counts.pixels
+    return [counts.pixels, *counts.accepted, counts.rejected, f"{share:.1%}"]
+
+
+def print_lines(answers: "Iterable[Answer[ClassCounts]]", model: "Model") -> None:
+    """Results go out as frames come in, so tabs stand in for alignment."""
+    for index, (origin, counts) in enumerate(answers):
+        if index == 0:
+            names = (name.replace(" ", "_") for name in headings(model))
+            print("frame", *map(printable, names), "path", sep="\t")
+        row = origin.get("frame", 0), *cells(counts, model), printable(origin["path"])
+        print(*row, sep="\t", flush=True)
 
 
 def run(arguments: Namespace) -> int:
-    from dataclasses import asdict
-
-    from ..devices import open_device
     from ..model.model import load
-    from ..outputs import Kind, check_outputs
-    from ..pictures.folders import expand_folders, map_pictures, warn_skipped
-    from ..pictures.picture import UnreadablePicture
-    from ..progress import progress_bar
-    from .raw_video import count_video
+    from .sources import Sources
 
-    check_outputs({Kind.WAVEFORMS: arguments.vcd}, [arguments.model, *arguments.images])
-    model = load(arguments.model)
-    model.encoding.channel_order()  # refuses a model that is not for colours
-    if arguments.raw:
-        return count_video(model, arguments)
-    paths = expand_folders(arguments.images)
-    rows, failed = [], False
-    with (
-        open_device(arguments.device, waveforms=arguments.vcd) as device,
-        progress_bar(len(paths), "picture", len(paths) > 1) as advance,
-        progress_bar(None, "px", len(paths) == 1) as device.progress,
-    ):
-        device.load(model)
-        from_rgb = model.encoding.from_rgb
-        counted = map_pictures(lambda picture: device.count(from_rgb(picture.pixels)), paths)
-        for path, counts in counted:
-            advance(1)
-            if not isinstance(counts, UnreadablePicture):
-                rows.append({"path": path, **asdict(counts)})
-            elif path in arguments.images:
-                log.error("%s", counts)
-                failed = True
-            else:
-                warn_skipped(path, counts.reason)
-    if arguments.json:
-        print_json(rows)
-    elif rows:
-        members = [f"member {index + 1}" for index in range(len(model.members))]
-        print_table(
-            ["pixels", *members, "rejected", "path"],
-            ([row["pixels"], *row["accepted"], row["rejected"], row["path"]] for row in rows),
-        )
-    return int(failed or not rows)
+    model, sources = load(arguments.model), Sources(arguments)
+    with sources.classifier(model) as classifier:
+        answers = sources.answers(classifier.count)
+        if arguments.json and sources.videos:
+            print_json_stream(map(as_json, answers))
+        elif arguments.json:
+            print_json(list(map(as_json, answers)))
+        elif arguments.csv:
+            print_csv(answers, model, bool(sources.videos))
+        elif sources.videos:
+            print_lines(answers, model)
+        elif rows := [[*cells(counts, model), origin["path"]] for origin, counts in answers]:
+            print_table([*headings(model), "path"], rows)
+    return sources.exit_status

@@ -44,12 +44,32 @@ def add_rate(command: ArgumentParser) -> None:
 
 def add_raw(command: ArgumentParser) -> None:
     command.add_argument(
-        "--raw", type=frame_size, metavar="WxH", help="IMAGE is rgb24 video; - is standard input"
+        "--raw", type=frame_size, metavar="WxH", help="the input is rgb24 video; - is a pipe"
     )
 
 
 def add_json(command: ArgumentParser) -> None:
     command.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_json_or_csv(command: ArgumentParser) -> None:
+    choice = command.add_mutually_exclusive_group()
+    for name in ("json", "csv"):
+        choice.add_argument(f"--{name}", action="store_true", help=f"print {name.upper()}")
+
+
+def add_sources(command: ArgumentParser) -> None:
+    command.add_argument("model", metavar="MODEL")
+    command.add_argument("images", nargs="+", metavar="PICTURE|FOLDER|VIDEO")
+    add_raw(command)
+
+
+def add_lighting(command: ArgumentParser, default: str) -> None:
+    command.add_argument(
+        "--lighting",
+        choices=("steady", "varied", "wide"),
+        help=f"how much brightness and white balance may change (default: {default})",
+    )
 
 
 def add_device(command: ArgumentParser, default: str = "cpu") -> None:
@@ -79,8 +99,9 @@ def add_labels(command: ArgumentParser, meaning: str) -> None:
         "--class",
         dest="classes",
         action="append",
-        metavar="LABEL",
-        help=f"{meaning}: a number or a colour, such as 3, '#008000' or yellow; repeatable",
+        metavar="[NAME=]LABEL",
+        help=f"{meaning}. A label is a number or a colour, such as 3, '#008000' or "
+        "yellow; repeatable",
     )
     command.add_argument(
         "--ignore", action="append", metavar="LABEL", help="a label that says nothing; repeatable"

@@ -1,17 +1,47 @@
 """Results on standard output."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
+
+NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 
 
 def printable(text: object) -> str:
     """Control characters in a file's name must not reach the terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
+    if (text := str(text)).isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def print_json(value: object) -> None:
     import json
 
     print(json.dumps(value))
+
+
+def print_json_stream(values: Iterable[object]) -> None:
+    """One array, with a line for each value as it comes. It is closed even if the values fail."""
+    import json
+
+    print("[")
+    try:
+        for index, value in enumerate(values):
+            print("," * (index > 0) + json.dumps(value), flush=True)
+    finally:
+        print("]")
+
+
+def as_cell(label: object) -> str:
+    """One cell of CSV, which neither a terminal nor a spreadsheet will run."""
+    text = printable(label)
+    if text.startswith(tuple("=+-@")) and len(text) > 1 and not re.fullmatch(NUMBER, text):
+        text = f"'{text}"
+    return '"{}"'.format(text.replace('"', '""')) if not text or set(text) & set(',"') else text
+
+
+def print_csv_row(cells: Iterable[object]) -> None:
+    texts = (as_cell(c) if isinstance(c, str) else "" if c is None else str(c) for c in cells)
+    print(",".join(texts))
 
 
 def print_table(

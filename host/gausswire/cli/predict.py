@@ -1,21 +1,18 @@
 """Label each row of a CSV file."""
 
 import json
-import re
 import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from . import options
-from .output import printable
+from .output import as_cell
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from ..arrays import Floats
     from ..model.model import Model
-
-NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 
 
 def add_arguments(command: ArgumentParser) -> None:
@@ -31,14 +28,6 @@ def table_blocks(model: "Model", arguments: Namespace) -> "Iterator[Floats]":
 
     features, columns = model.encoding.features, arguments.columns and arguments.columns.split(",")
     return read_table(arguments.table, features, columns, arguments.decimal, arguments.header)
-
-
-def as_cell(label: object) -> str:
-    """One line of CSV, which neither a terminal nor a spreadsheet will run."""
-    text = printable(label)
-    if text.startswith(tuple("=+-@")) and len(text) > 1 and not re.fullmatch(NUMBER, text):
-        text = f"'{text}"
-    return '"{}"'.format(text.replace('"', '""')) if not text or set(text) & set(',"') else text
 
 
 def run(arguments: Namespace) -> None:

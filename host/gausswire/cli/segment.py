@@ -1,73 +1,57 @@
-"""Mark the pixels that the model accepts."""
+"""Draw each pixel's class, or score the classes against true ones."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from ..errors import GausswireError
 from . import options
 
+STYLES = {
+    "photo": "the classes on the picture, with the rest dimmed (the default for a file)",
+    "labels": "a palette picture of 0 for no class, then 1, 2 and so on (the default for a folder)",
+    "mask": "white on black",
+    "members": "each member's colour",
+}
+
 
 def add_arguments(command: ArgumentParser) -> None:
     command.add_argument("model", metavar="MODEL")
-    command.add_argument("image", metavar="IMAGE")
+    command.add_argument("image", metavar="PICTURE|FOLDER|VIDEO")
     options.add_raw(command)
-    options.add_output(
-        command, "PICTURE", "the picture to write; with --raw, rgb24 video or - for a pipe"
-    )
-    command.add_argument("--truth", metavar="MASK", help="print precision and recall against this")
-    options.add_labels(command, "the wanted label of --truth")
     command.add_argument(
-        "--style",
-        choices=("photo", "mask", "members"),
-        default="photo",
-        help="dim the rejected pixels (default), white on black, or each member's colour",
+        "-o",
+        "--output",
+        metavar="FILE|FOLDER",
+        help="a picture, a video or a folder of PNGs; for raw video, a .rgb file or - for a pipe",
     )
+    command.add_argument(
+        "--style", choices=STYLES, help="; ".join(f"{name}: {it}" for name, it in STYLES.items())
+    )
+    command.add_argument("--smooth", action="store_true", help="remove speckle, as locate does")
+    command.add_argument(
+        "--truth", metavar="FILE|FOLDER", help="print each class's scores against these masks"
+    )
+    options.add_labels(command, "a class's label in --truth")
     options.add_device(command)
+    options.add_json(command)
 
 
-def check_arguments(arguments: Namespace) -> None:
-    from ..outputs import Kind, check_outputs
-    from ..pictures.drawing import picture_format
-
-    output = None if arguments.raw and arguments.output == "-" else arguments.output
-    source = "/dev/stdin" if arguments.raw and arguments.image == "-" else arguments.image
-    check_outputs(
-        {Kind.RAW_VIDEO if arguments.raw else Kind.PICTURE: output, Kind.WAVEFORMS: arguments.vcd},
-        [arguments.model, source, arguments.truth],
-    )
-    if (arguments.classes or arguments.ignore) and not arguments.truth:
-        raise GausswireError("--class and --ignore name a mask's labels; add --truth")
-    if arguments.raw and arguments.truth:
-        raise GausswireError("--truth is for one picture; leave it out with --raw")
-    if not arguments.raw:
-        picture_format(arguments.output)
-
-
-def run(arguments: Namespace) -> None:
-    from ..devices import open_device
+def run(arguments: Namespace) -> int:
     from ..model.model import load
-    from ..pictures.drawing import draw, save_picture
-    from ..pictures.labels import LabelChoice
-    from ..pictures.masks import read_mask
-    from ..pictures.reading import read_picture
-    from ..progress import progress_bar
-    from .raw_video import segment_video
+    from ..pictures.formats import is_video
 
-    check_arguments(arguments)
+    if not arguments.output and not arguments.truth:
+        raise GausswireError("say where to write with -o, or what to score against with --truth")
+    if (arguments.classes or arguments.ignore or arguments.json) and not arguments.truth:
+        raise GausswireError("--class, --ignore and --json are for scores; add --truth")
     model = load(arguments.model)
     model.encoding.channel_order()  # refuses a model that is not for colours
-    if arguments.raw:
+    if arguments.raw or (not Path(arguments.image).is_dir() and is_video(arguments.image)):
+        from .segment_video import segment_video
+
+        if arguments.truth:
+            raise GausswireError("--truth is for pictures; leave it out for a video")
         return segment_video(model, arguments)
-    picture = read_picture(arguments.image)
-    choice = LabelChoice.of(arguments.classes, arguments.ignore)
-    truth = read_mask(arguments.truth, picture, choice) if arguments.truth else None
-    width, height = picture.size
-    with (
-        open_device(arguments.device, waveforms=arguments.vcd) as device,
-        progress_bar(width * height, "px") as device.progress,
-    ):
-        device.load(model)
-        masks = picture.zero_where_transparent(device.label(model.encoding.from_rgb(picture.rgb)))
-    drawn = draw(picture.rgb, masks, arguments.style, model.member_colours)
-    save_picture(drawn[..., 0] if arguments.style == "mask" else drawn, arguments.output)
-    if truth:
-        print(", ".join(f"{name} {value:.4f}" for name, value in truth.scores(masks != 0).items()))
+    from .segment_pictures import segment_pictures
+
+    return segment_pictures(model, arguments)

@@ -1,12 +1,20 @@
-"""Learn these colours and not those, from strokes."""
+"""Learn up to eight classes, from strokes or from masks."""
 
 import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import GausswireError
 from . import options
-from .output import printable
+from .output import print_table, printable
+
+if TYPE_CHECKING:
+    from ..learn.examples import Example
+    from ..learn.teaching import Outcome
+
+PREVIEW_SIDE = 1600
+"""A larger photo is thinned out until its preview is no wider or higher than this."""
 
 log = logging.getLogger("gausswire")
 
@@ -15,10 +23,17 @@ def add_arguments(command: ArgumentParser) -> None:
     command.add_argument(
         "files",
         nargs="*",
-        metavar="IMAGE MARKS",
-        help="a photo, and a copy painted green for yes and red for no (or a palette PNG: 1 and 2)",
+        metavar="PHOTO MARKS",
+        help="a photo, and a copy painted green for yes and red for no, or in each class's colour; "
+        "with --mask, only photos or folders",
     )
-    options.add_labels(command, "the strokes that say yes, in place of green")
+    command.add_argument(
+        "--mask",
+        metavar="FILE|FOLDER",
+        help="every pixel's label; in a folder, by the photo's name",
+    )
+    options.add_labels(command, "a class and its strokes or its label")
+    options.add_lighting(command, "varied")
     command.add_argument("--from", dest="start", metavar="MODEL", help="go on from this model")
     command.add_argument("--wide", action="store_true", help="use 26-bit terms, to equal float")
     command.add_argument("--preview", metavar="PICTURE", help="default: MODEL's name.preview.png")
@@ -37,40 +52,65 @@ def preview_path(arguments: Namespace) -> str | None:
     return preview
 
 
-def run(arguments: Namespace) -> None:
-    from gausswire_hdl.spec.number import STANDARD
-
-    from ..devices import open_device
-    from ..learn.teaching import WIDE, ColourLearner
-    from ..model.model import load
-    from ..outputs import Kind, check_outputs
-    from ..pictures.drawing import dim_rejected, save_picture
-    from ..pictures.labels import LabelChoice
-    from ..pictures.marks import read_marks
-    from ..pictures.reading import read_picture
+def examples_in(arguments: Namespace) -> "list[Example]":
+    from ..learn.examples import pair_up
 
     files = arguments.files
-    if len(files) % 2 or not (files or arguments.start):
-        raise GausswireError("name each picture and then its marks: IMAGE MARKS [IMAGE MARKS ...]")
-    preview = preview_path(arguments)
-    check_outputs({Kind.MODEL: arguments.output, Kind.PICTURE: preview}, files)
+    if arguments.mask and files:
+        return pair_up(files, [arguments.mask], are_masks=True)
+    if arguments.mask or len(files) % 2 or not (files or arguments.start):
+        raise GausswireError(
+            "name each picture and then its marks, as in IMAGE MARKS [IMAGE MARKS ...], or name "
+            "pictures and give --mask"
+        )
+    return pair_up(files[::2], files[1::2], are_masks=False)
 
-    start = load(arguments.start) if arguments.start else None
-    learner, picture = ColourLearner(start), None
-    choice = LabelChoice.of(arguments.classes, arguments.ignore)
-    for image, marks in zip(files[::2], files[1::2], strict=True):
-        picture = read_picture(image)
-        learner.learn(*read_marks(marks, picture, choice))
-    number = WIDE if arguments.wide else start.number if start else STANDARD
-    model, differing = learner.model(number)
-    model.save(arguments.output)
+
+def print_summary(outcome: "Outcome", output: str) -> None:
+    from ..learn.teaching import share_right
+
+    model = outcome.model
+    bound = "at most " if len(model.members) > 1 else ""
     print(
-        f"{printable(arguments.output)}: {model.constants.terms} support vectors; "
-        f"hardware and float differ on {differing} of 16,777,216 colours"
+        f"{printable(output)}: {model.constants.terms} support vectors; "
+        f"hardware and float differ on {bound}{outcome.differing} of 16,777,216 colours"
     )
-    if picture and preview:
+    if model.classes.are_named:
+        clouds = zip(model.class_names, outcome.lessons.clouds, strict=False)
+        rows = (
+            [name, int(cloud.weights.sum()), f"{share_right(model, cloud, place):.1%}"]
+            for place, (name, cloud) in enumerate(clouds)
+        )
+        print_table(["class", "pixels marked", "classed as marked"], rows, text_column=0)
+
+
+def save_preview(outcome: "Outcome", path: str) -> None:
+    from ..answers.classifier import Classifier
+    from ..answers.painter import Painter
+    from ..devices import open_device
+    from ..pictures.drawing import save_picture
+
+    if picture := outcome.last_picture:
         with open_device("cpu") as engine:
-            engine.load(model)
-            masks = picture.zero_where_transparent(engine.label(picture.rgb))
-        save_picture(dim_rejected(picture.rgb, masks), preview)
-        print(f"{printable(preview)}: the pixels that it accepts")
+            painter = Painter(Classifier(outcome.model, engine), "photo")
+            small = picture.thinned(-(-max(picture.size) // PREVIEW_SIDE))
+            save_picture(painter.paint(small).image, path)
+        print(f"{printable(path)}: the pixels that it accepts")
+
+
+def run(arguments: Namespace) -> None:
+    from ..learn.teaching import learn_examples
+    from ..model.model import load
+    from ..outputs import Kind, check_outputs
+    from ..pictures.labels import LabelChoice
+
+    examples, preview = examples_in(arguments), preview_path(arguments)
+    inputs = [path for example in examples for path in (example.picture, example.labels)]
+    check_outputs({Kind.MODEL: arguments.output, Kind.PICTURE: preview}, inputs)
+    start = load(arguments.start) if arguments.start else None
+    choice = LabelChoice.of(arguments.classes, arguments.ignore)
+    outcome = learn_examples(examples, choice, start, arguments.lighting, arguments.wide)
+    outcome.model.save(arguments.output)
+    print_summary(outcome, arguments.output)
+    if preview:
+        save_preview(outcome, preview)

@@ -2,9 +2,17 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
+from ..errors import GausswireError
 from . import options
 from .output import printable
+
+if TYPE_CHECKING:
+    from ..model.model import Model
+    from ..pictures.selection import References
+
+MUCH_OF_THE_OUTSIDE = 0.2
 
 log = logging.getLogger("gausswire")
 
@@ -16,26 +24,59 @@ def add_arguments(command: ArgumentParser) -> None:
     command.add_argument(
         "--vectors", type=options.positive, metavar="N", help="most support vectors a member (20)"
     )
+    command.add_argument(
+        "--accept",
+        type=float,
+        metavar="SHARE",
+        help="of the reference; less is tighter (0.97 or more)",
+    )
+    options.add_lighting(command, "steady")
     command.add_argument("--nu", type=float, help="share of outliers (default: chosen)")
     command.add_argument("--gamma", type=float, help="kernel's γ in 0–255 units (default: chosen)")
     options.add_output(command, "MODEL", "the model file to write")
 
 
+def print_shares(model: "Model", references: "References") -> None:
+    from ..devices import open_device
+
+    with open_device("cpu") as engine:
+        engine.load(model)
+        inside, outside = (engine.count(pixels) for pixels in references.inside_and_outside())
+    shares = [1 - counts.rejected / max(counts.pixels, 1) for counts in (inside, outside)]
+    if outside.pixels:
+        print("it accepts {:.1%} of what the mask marks, and {:.1%} of the outside".format(*shares))
+        if shares[1] > MUCH_OF_THE_OUTSIDE:
+            print("to accept less of that, lower --accept, or learn both sides with `teach --mask`")
+
+
 def run(arguments: Namespace) -> None:
+    from dataclasses import replace
+
+    from gausswire_hdl.spec.classes import Classes
+
     from ..learn import training
     from ..outputs import Kind, check_outputs
     from ..pictures.labels import LabelChoice
     from ..pictures.selection import References
 
-    settings = training.Settings(
-        arguments.members, arguments.nu, arguments.gamma, arguments.vectors
-    )
+    given = {
+        name: vars(arguments)[name] for name in ("members", "nu", "gamma", "vectors", "accept")
+    }
+    settings = training.Settings(**given, lighting=arguments.lighting or "steady")
     check_outputs({Kind.MODEL: arguments.output}, [*arguments.references, arguments.mask])
     choice = LabelChoice.of(arguments.classes, arguments.ignore)
-    references = References(arguments.references, arguments.region, arguments.mask, choice)
+    if len(choice.named) > 1:
+        raise GausswireError("train learns one class; for several, use `gausswire teach --mask`")
+    unnamed = choice._replace(named=())
+    references = References(arguments.references, arguments.region, arguments.mask, unnamed)
     model = training.train(references, settings)
+    if labels := choice.by_name:
+        classes = Classes.named(list(labels), [0] * len(model.members))
+        model = replace(model, classes=classes, origin=replace(model.origin, labels=labels))
     if arguments.gamma and abs(model.members[0].gamma / arguments.gamma - 1) > 0.01:
         log.info("gamma is %.3g, the nearest on the hardware's grid", model.members[0].gamma)
     model.save(arguments.output)
     members, terms = len(model.members), model.constants.terms
     print(f"{printable(arguments.output)}: {members} members, {terms} support vectors")
+    if arguments.mask:
+        print_shares(model, references)

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 
 from gausswire_hdl.files import FilePath
 from gausswire_hdl.spec.errors import GausswireError
@@ -36,3 +37,8 @@ def open_device(
     if name.startswith("gausswire://"):
         importlib.import_module("gausswire_sim")  # registers the URL scheme
     return find_board_port() if name == "auto" else open_port(name)
+
+
+def opened(device: str | Device) -> AbstractContextManager[Device]:
+    """A device that is named is opened, and closed afterwards. One that is open stays so."""
+    return open_device(device) if isinstance(device, str) else nullcontext(device)

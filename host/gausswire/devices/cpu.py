@@ -15,7 +15,9 @@ from ..arrays import Samples
 from ..exact.cube import colour_table
 from ..exact.kernels import integer_masks, look_up_colours, tally_colours
 from ..parallel import ordered_map, spans
-from .device import Counts, Device
+from ..pictures.picture import VideoFrame
+from ..pictures.ycbcr import ColourMatrix, YCbCr
+from .device import Counts, Device, Tally
 
 Result = TypeVar("Result")
 
@@ -24,13 +26,24 @@ TABLE_BREAK_EVEN = 150_000
 """The pixels that take as long to compute as the table takes to build."""
 PIXELS_A_JOB = 1 << 20
 KERNELS_A_JOB = 1 << 22
-BITS_OF_MASK = np.arange(256)[:, None] >> np.arange(TABLE_MEMBERS) & 1
 
 
 @lru_cache(maxsize=2)
 def colour_tables(constants: Constants) -> list[NDArray[np.uint8]]:
     groups = spans(len(constants.members), TABLE_MEMBERS)
     return [colour_table(constants.members[group], constants.number) for group in groups]
+
+
+@lru_cache(maxsize=2)
+def video_table(constants: Constants, matrix: ColourMatrix) -> NDArray[np.uint8]:
+    """The mask of every colour by Cb, Cr and luma, so that frames need no converting to RGB."""
+    (by_rgb,), table = colour_tables(constants), np.empty((256, 1 << 16), np.uint8)
+
+    def fill(cb: int) -> None:
+        look_up_colours(octets(YCbCr.every_colour(matrix, cb).rgb()), by_rgb, table[cb])
+
+    list(ordered_map(fill, range(256)))
+    return table.ravel()
 
 
 def octets(samples: Samples) -> NDArray[np.uint8]:
@@ -90,12 +103,21 @@ class CpuEngine(Device):
     def _label(self, samples: Samples) -> Masks:
         return self._masks(samples, self._tables(samples))
 
-    def _count(self, samples: Samples) -> Counts:
-        tables, members = self._tables(samples), len(self.model.constants.members)
-        if len(tables) != 1:
-            return Counts.from_masks(self._masks(samples, tables), members)
+    def label_frame(self, frame: VideoFrame) -> Masks:
+        constants, stored = self.model.constants, frame.stored
+        if isinstance(stored, np.ndarray) or len(constants.members) > TABLE_MEMBERS:
+            return super().label_frame(frame)
+        with self._lock:
+            table = video_table(constants, stored.matrix)
+        return frame.turn.apply(stored.look_up(table))
+
+    def _tally(self, samples: Samples) -> Tally:
+        if len(tables := self._tables(samples)) != 1:
+            return Tally(*np.unique(self._masks(samples, tables), return_counts=True))
         tallies = self._each_span(
             lambda span: tally_colours(octets(samples[span]), tables[0]), len(samples), PIXELS_A_JOB
         )
-        tally = sum(tallies, np.zeros(256, np.int64))
-        return Counts(len(samples), (tally @ BITS_OF_MASK)[:members].tolist(), int(tally[0]))
+        return Tally.of_octets(sum(tallies, np.zeros(256, np.int64)))
+
+    def _count(self, samples: Samples) -> Counts:
+        return self._tally(samples).counts(len(self.model.constants.members))

@@ -12,9 +12,11 @@ from numpy.typing import ArrayLike
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.constants import Constants, Masks
 from gausswire_hdl.spec.errors import GausswireError
+from gausswire_hdl.spec.number import Integers
 from gausswire_hdl.spec.protocol import Reply
 
 from ..arrays import Samples
+from ..pictures.picture import VideoFrame
 
 NOT_A_BOARD = "that is not a board; choose auto, sim or a serial port"
 
@@ -30,6 +32,30 @@ class Counts:
     def from_masks(cls, masks: Masks, members: int) -> "Counts":
         accepted = [int(np.count_nonzero(masks & (1 << member))) for member in range(members)]
         return cls(masks.size, accepted, masks.size - int(np.count_nonzero(masks)))
+
+
+class Tally(NamedTuple):
+    """Some masks, and how many samples have each."""
+
+    masks: Masks
+    samples: Integers
+
+    @classmethod
+    def of_octets(cls, samples: Integers) -> "Tally":
+        return cls(np.arange(256, dtype=np.uint8), samples)
+
+    @classmethod
+    def of(cls, masks: Masks) -> "Tally":
+        if masks.dtype == np.uint8:
+            from ..exact.kernels import tally_octets
+
+            return cls.of_octets(tally_octets(masks.ravel()))
+        return cls(*np.unique(masks, return_counts=True))
+
+    def counts(self, members: int) -> Counts:
+        accepted = self.samples @ (self.masks[:, None] >> np.arange(members, dtype=np.uint8) & 1)
+        rejected = self.samples[self.masks == 0].sum()
+        return Counts(int(self.samples.sum()), accepted.tolist(), int(rejected))
 
 
 class Loadable(Protocol):
@@ -121,6 +147,14 @@ class Device(ABC):
         """A mask for each sample, with bit i set if member i accepts it."""
         return self._label(self.model.encode(samples)).reshape(np.shape(samples)[:-1])
 
+    def tally(self, samples: ArrayLike) -> Tally:
+        """How many samples have each mask, from which any class can be counted."""
+        return self._tally(self.model.encode(samples))
+
+    def label_frame(self, frame: VideoFrame) -> Masks:
+        """The same as `label(frame.rgb)`."""
+        return self.label(frame.rgb)
+
     def link_status(self) -> LinkStatus:
         raise GausswireError(NOT_A_BOARD)
 
@@ -158,6 +192,9 @@ class Device(ABC):
 
     @abstractmethod
     def _label(self, samples: Samples) -> Masks: ...
+
+    def _tally(self, samples: Samples) -> Tally:
+        return Tally.of(self._label(samples))
 
     def _count(self, samples: Samples) -> Counts:
         return Counts.from_masks(self._label(samples), len(self.model.constants.members))

@@ -140,3 +140,12 @@ def tally_colours(octets: NDArray[np.uint8], table: NDArray[np.uint8]) -> Intege
     for pixel in range(pixels - pixels % 4, pixels):
         tallies[0, table[_colour(octets, pixel)]] += 1
     return tallies[0] + tallies[1] + tallies[2] + tallies[3]
+
+
+@kernel()
+def tally_octets(masks: NDArray[np.uint8]) -> Integers:
+    """`np.bincount`, several times quicker on long runs of one mask."""
+    tallies = np.zeros((4, 256), np.int64)
+    for index in range(len(masks)):
+        tallies[index & 3, masks[index]] += 1
+    return tallies[0] + tallies[1] + tallies[2] + tallies[3]

@@ -27,10 +27,11 @@ class Snapped(NamedTuple):
     """The colours on which the two models still disagree."""
 
 
-def snap(member: Member, number: NumberFormat) -> Snapped:
+def snap(member: Member, number: NumberFormat, tolerated: int = 0) -> Snapped:
     """Round α to the grid and move ρ, as little as will do, to where the fewest colours differ.
 
-    γ must be on the grid already, and the support vectors must be colours.
+    γ must be on the grid already, and the support vectors must be colours. The search stops
+    once no more than `tolerated` differ.
     """
     fixed = member.fixed(number)
     alpha = fixed.signs * member.unit * np.exp2(-fixed.biases / 2**fixed.shift)
@@ -40,7 +41,7 @@ def snap(member: Member, number: NumberFormat) -> Snapped:
         placed = place_rho(member, number, band * sum_error(fixed, number))
         if placed and placed.differing < best.differing:
             best = placed
-        if best.differing == 0:
+        if best.differing <= tolerated:
             break
     return best
 

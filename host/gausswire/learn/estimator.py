@@ -58,6 +58,10 @@ class ColorEnsemble(OutlierMixin, BaseEstimator):
         units, and is rounded to the nearest ln 2 / 2ᴷ.
     vectors : int or None
         The most support vectors in a member, for a faster or smaller core. None allows 20.
+    accept : float or None
+        The share of the reference to accept. Less is tighter. None accepts 97% or more.
+    lighting : "steady", "varied" or "wide"
+        How much brightness and white balance may change from the reference's.
 
     Attributes
     ----------
@@ -77,11 +81,15 @@ class ColorEnsemble(OutlierMixin, BaseEstimator):
         nu: float | None = None,
         gamma: float | None = None,
         vectors: int | None = None,
+        accept: float | None = None,
+        lighting: str = "steady",
     ) -> None:
         self.members = members
         self.nu = nu
         self.gamma = gamma
         self.vectors = vectors
+        self.accept = accept
+        self.lighting = lighting
 
     def __sklearn_tags__(self) -> Any:
         tags: Any = super().__sklearn_tags__()
@@ -90,7 +98,7 @@ class ColorEnsemble(OutlierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """A list of images is pooled, with the same weight for each."""
-        settings = Settings(self.members, self.nu, self.gamma, self.vectors)
+        settings = Settings(**self.get_params())
         pooled = isinstance(X, list | tuple) and len(X) > 0 and np.ndim(X[0]) == 3
         images: Any = X if pooled else [X]
         references = [checked_pixels(image).reshape(-1, STANDARD.features) for image in images]

@@ -1,160 +1,177 @@
-"""From marked colours to an ordinary model, which remembers enough to go on learning."""
+"""From marked colours to an ordinary model with a member for each class."""
 
-import math
-from typing import Annotated, Any, Literal
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import Meta, Struct
-from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
+from gausswire_hdl.spec.classes import NO_CLASS, Classes
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import STANDARD, NumberFormat
+from gausswire_hdl.spec.protocol import MASK_BITS
 
-from ..exact.member import Member, gamma_of, gaussian_kernel
-from ..exact.quantise import snap
 from ..model.encoding import RgbEncoding
-from ..model.file import checked_fields
-from ..model.model import Model
+from ..model.model import ACCEPTED, Model, load
 from ..model.origin import Taught
-from .twin.learning import expansion, learn, new_state, recall, remember
-from .twin.planes import minimise
-from .twin.state import Rules
+from ..parallel import ordered_map
+from ..pictures.labels import LabelChoice, parse_label
+from ..pictures.marks import says_yes
+from ..pictures.picture import Picture
+from .class_member import fit_member
+from .evidence import Cloud
+from .examples import Example, pair_up, read_examples
+from .lessons import UNNAMED, Lessons, lessons_of
+from .lighting import find_lighting
+from .weighing import weigh
 
-KIND = "online-twin-svm"
-RULES = Rules(
-    gamma=gamma_of(11),
-    c_own=1.0,
-    c_other=10.0,
-    ridge=0.1,
-    independence=0.01,
-    quota=16,
-    max_entries=512,
-    max_weight=5000.0,
-)
 WIDE = NumberFormat(value_bits=26)
-MAX_DIFFERING = 50
-REGULARISATIONS = ((1, 0), (1, 0.03), (2, 0.06), (4, 0.1), (16, 0.15), (64, 0.2))
-"""Times the usual ridge, and the least |ρ|, to try until few enough colours differ. Rounding error
-grows with the coefficients, and a ρ near zero puts the boundary in the flat far field."""
-SAMPLES = 3000
-"""The most that are learnt from one file of marks."""
-MAX_FILE_WEIGHT = 1000.0
-"""The most that one file of marks weighs, so that it does not fade the ones before it."""
-OVERRIDE_GAMMA = gamma_of(8)
-"""A new mark reaches the old ones within about 16 levels."""
+MAX_CLASSES = MASK_BITS
+MOSTLY = 0.5
 
-Colours = NDArray[np.uint8]
+log = logging.getLogger("gausswire")
 
 
-class ColourLearner:
-    """The on-line twin SVM on colours, new or going on from a taught model."""
+class Outcome(NamedTuple):
+    model: Model
+    differing: int
+    """A bound on the colours on which its integer and float forms differ."""
+    lessons: Lessons
+    last_picture: Picture | None = None
 
-    def __init__(self, model: Model | None = None) -> None:
-        self.saved = read_state(model) if model else remember(new_state(3, RULES))
 
-    def _forget_contradicted(self, colours: Colours, labels: NDArray[np.bool_]) -> None:
-        """Drop each old entry whose colour the new marks mostly give to the other class."""
-        nearness = gaussian_kernel(self.saved["points"], colours.astype(float), OVERRIDE_GAMMA)
-        agrees = self.saved["classes"][:, None] == labels
-        against = nearness * ~agrees
-        kept = (against.max(axis=1) < 0.5) | (
-            against.sum(axis=1) < 2 * (nearness * agrees).sum(axis=1)
+def share_right(model: Model, cloud: Cloud, place: int) -> float:
+    """The share of these marks that the model gives to this class."""
+    found = model.classes.of(model.constants.masks(np.rint(cloud.colours)))
+    return float(np.average(found == place, weights=cloud.weights))
+
+
+def check_teachable(lessons: Lessons, labels: dict[str, list[str]]) -> None:
+    for name, evidence in lessons.classes.items():
+        if name != UNNAMED and not len(evidence):
+            raise GausswireError(
+                f"nothing has the label of the class {name}, {' or '.join(labels[name])}; check "
+                "its --class against the files"
+            )
+    sides = [len(cloud.weights) > 0 for cloud in lessons.clouds]
+    if sum(sides) < 2:
+        missing = "no (red)" if any(sides[:-1]) else "yes (green)"
+        raise GausswireError(f"the marks are of one class only; mark some pixels {missing} too")
+
+
+def make_model(
+    lessons: Lessons, labels: dict[str, list[str]], number: NumberFormat = STANDARD
+) -> Outcome:
+    """`labels` are those by which the user marks each class."""
+    check_teachable(lessons, labels)
+    with threadpool_limits(1):  # the matrices are small, and the result must not depend on cores
+        all_sides = weigh(lessons.clouds, find_lighting(lessons.lighting))
+        fitted = list(ordered_map(lambda sides: fit_member(sides, number), all_sides))
+    members = tuple(snapped.member for snapped in fitted)
+    colours, weights = Cloud.joined(*lessons.clouds[:-1])
+    signature = [np.average(each.sums(colours) > each.rho, weights=weights) for each in members]
+    origin = Taught(np.array(signature), labels, learner=lessons.saved())
+    model = Model(members, RgbEncoding(number), origin)
+    if UNNAMED not in lessons.classes:
+        model = replace(model, classes=Classes.named(list(lessons.classes), range(len(members))))
+    return Outcome(model, sum(snapped.differing for snapped in fitted), lessons)
+
+
+def going_on_from(start: Model, choice: LabelChoice) -> tuple[Lessons, LabelChoice]:
+    """Its lessons, and the user's choice of labels with those that it remembers."""
+    lessons, labels, given = lessons_of(start), start.origin.labels, choice.by_name
+    if UNNAMED in lessons.classes:
+        if not given:
+            return lessons, choice
+        # Its class takes the name that is given to the yes marks, if one is.
+        name = next((name for name in given if any(map(says_yes, given[name]))), ACCEPTED)
+        are_numbers = isinstance(parse_label(choice.classes[0]), float)
+        labels = {name: ["1" if are_numbers else "green"]}
+        lessons = replace(lessons, classes={name: lessons.classes[UNNAMED]})
+    elif choice.classes and not given:
+        raise GausswireError(
+            f"the model's classes are {', '.join(lessons.classes)}; say which is meant, as in "
+            f"--class {next(iter(lessons.classes))}={choice.classes[0]}"
         )
-        for name in ("points", "classes", "weights"):
-            self.saved[name] = self.saved[name][kept]
-
-    def learn(self, yes: Colours, no: Colours) -> None:
-        random = np.random.default_rng(0)
-        # A dab of one class beside a flood of the other keeps all its pixels.
-        share = min(1, SAMPLES / (len(yes) + len(no)))
-        yes, no = (
-            marked[
-                random.choice(
-                    len(marked),
-                    max(round(share * len(marked)), min(len(marked), SAMPLES // 10)),
-                    False,
-                )
-            ]
-            for marked in (yes, no)
-        )
-        order = random.permutation(len(yes) + len(no))
-        colours, labels = np.concatenate([yes, no])[order], order < len(yes)
-        self._forget_contradicted(colours, labels)
-        weights = np.full(len(order), min(1, MAX_FILE_WEIGHT / len(order)))
-        # Going through `saved` every time makes a resumed run equal an unbroken one exactly.
-        state = learn(recall(self.saved, RULES), RULES, colours.astype(float), labels, weights)
-        self.saved = remember(state)
-
-    def _member(self, ridge_factor: float, least_rho: float) -> Member:
-        """The single expansion, from planes solved with this many times the usual ridge."""
-        rules = RULES._replace(ridge=RULES.ridge * ridge_factor)
-        state = recall(self.saved, rules)
-        for plane in range(2):
-            minimise(state, rules, plane)
-        basis, planes = expansion(state)
-        bias, *alpha = planes[0] - planes[1]
-        if np.abs(alpha).max() < 1e-6:
-            raise GausswireError("the yes and no marks have the same colours; mark other pixels")
-        rho = math.copysign(max(abs(bias), least_rho), -bias)
-        return Member(basis, np.array(alpha), RULES.gamma, rho)
-
-    def model(self, number: NumberFormat = STANDARD) -> tuple[Model, int]:
-        """The model, and the number of colours on which its integer and float forms differ."""
-        saved = self.saved
-        for label, missing in enumerate(("no (red)", "yes (green)")):
-            if label not in saved["classes"]:
-                raise GausswireError(
-                    f"the marks are of one class only, or override all of the other; "
-                    f"mark some pixels {missing} too"
-                )
-        attempts = []
-        for regularisation in REGULARISATIONS:
-            attempts.append(snap(self._member(*regularisation), number))
-            if attempts[-1].differing <= (MAX_DIFFERING if number == STANDARD else 0):
-                break
-        member, differing = min(attempts, key=lambda snapped: snapped.differing)
-        is_yes = saved["classes"] == 1
-        accepted = member.sums(saved["points"][is_yes]) > member.rho
-        signature = np.array([np.average(accepted, weights=saved["weights"][is_yes])])
-        learner = {"kind": KIND, **{name: array.tolist() for name, array in saved.items()}}
-        return Model((member,), RgbEncoding(number), Taught(signature, learner=learner)), differing
+    return lessons, choice.after({name: labels.get(name, []) for name in lessons.classes})
 
 
-Level = Annotated[float, Meta(ge=0, le=255)]
-MeanLevel = Annotated[float, Meta(gt=-256, lt=256)]
-Coefficient = Annotated[float, Meta(gt=-1e6, lt=1e6)]
-Weight = Annotated[float, Meta(ge=1e-100, le=RULES.max_weight)]
+def warn_of_lost_marks(model: Model, new: Lessons) -> None:
+    names = [f"of {name}" if name else "for yes" for name in new.classes] + ["for no"]
+    places = [*range(len(new.classes)), NO_CLASS]
+    for name, place, cloud in zip(names, places, new.clouds, strict=True):
+        if len(cloud.weights) and (share := share_right(model, cloud, place)) < MOSTLY:
+            log.warning(
+                "only %.0f%% of the marks %s are followed, as more pixels of the same colours are "
+                "marked otherwise; mark more of them, or teach again without the wrong marks",
+                100 * share,
+                name,
+            )
 
 
-class SavedState(Struct):
-    """The `learner` field of a taught model's file."""
-
-    basis: Annotated[
-        list[tuple[Level, Level, Level]], Meta(min_length=1, max_length=2 * RULES.quota)
-    ]
-    basis_class: list[Literal[0, 1]]
-    planes: tuple[list[Coefficient], list[Coefficient]]
-    points: Annotated[
-        list[tuple[MeanLevel, MeanLevel, MeanLevel]],
-        Meta(min_length=1, max_length=RULES.max_entries),
-    ]
-    classes: list[Literal[0, 1]]
-    weights: list[Weight]
-
-    def __post_init__(self) -> None:
-        if {len(self.basis_class), *(len(plane) - 1 for plane in self.planes)} != {len(self.basis)}:
-            raise ValueError("the planes do not match the basis")
-        if not len(self.points) == len(self.classes) == len(self.weights):
-            raise ValueError("the classes and weights do not match the points")
-        if any(level % 1 for vector in self.basis for level in vector):
-            raise ValueError("the basis is not made of colours")
+def learn_examples(
+    examples: Sequence[Example],
+    choice: LabelChoice,
+    start: Model | None = None,
+    lighting: str | None = None,
+    wide: bool = False,
+) -> Outcome:
+    lessons, choice = going_on_from(start, choice) if start else (Lessons(), choice)
+    lessons = replace(lessons, lighting=lessons.lighting if lighting is None else lighting)
+    find_lighting(lessons.lighting)
+    if len(labels := choice.by_name) > MAX_CLASSES:
+        raise GausswireError(f"a model holds {MAX_CLASSES} classes, not {len(labels)}; drop some")
+    new, last_picture = read_examples(examples, choice)
+    number = WIDE if wide else start.number if start else STANDARD
+    unmarked = Lessons({name: new.background[:0] for name in labels})
+    outcome = make_model(lessons.making_room_for(new) + new + unmarked, labels, number)
+    warn_of_lost_marks(outcome.model, new)
+    return outcome._replace(last_picture=last_picture)
 
 
-def read_state(model: Model) -> dict[str, Any]:
-    if not isinstance(origin := model.origin, Taught) or origin.learner.get("kind") != KIND:
-        raise GausswireError("--from needs a model that `gausswire teach` made; start without it")
-    try:
-        saved = checked_fields(origin.learner, SavedState)
-    except GausswireError as error:
-        raise GausswireError(f"the learner's state is damaged ({error}); teach it anew") from error
-    return {name: np.array(getattr(saved, name)) for name in saved.__struct_fields__}
+def as_list(sources: Any) -> list[Any]:
+    return (
+        [] if sources is None else list(sources) if isinstance(sources, list | tuple) else [sources]
+    )
+
+
+def teach(
+    pictures: Any = None,
+    marks: Any = None,
+    *,
+    mask: Any = None,
+    classes: Any = None,
+    ignore: Any = None,
+    lighting: str | None = None,
+    start: Any = None,
+    wide: bool = False,
+) -> Model:
+    """Learn up to eight classes from strokes, or from masks in which every pixel is labelled.
+
+    >>> model = gausswire.teach("garden.jpg", "marks.png", classes={"ball": "red", "sky": "blue"})
+    >>> model = gausswire.teach("photos", mask="masks", classes={"grass": 1, "path": [2, 3]})
+    >>> model = gausswire.teach(pixels, correction, start=model)
+
+    Parameters
+    ----------
+    pictures, marks, mask : a path, a folder or an array, or a list of them
+        Give `marks` or `mask`. In a folder, each picture takes the file with its name.
+    classes : dict, optional
+        Each class's name, and its label or labels: numbers or colours. What is not named is
+        background. Without it there is one class, which `predict` calls 1.
+    ignore : a label or a list of them, which say nothing
+    lighting : "steady", "varied" (the default) or "wide"
+    start : a taught model or its path, to go on from
+    wide : use 26-bit terms, which equal float on every colour
+
+    Raises `GausswireError` if a file cannot be read, or if its labels are in doubt.
+    """
+    if (marks is None) == (mask is None) and not (pictures is None and start is not None):
+        raise GausswireError("give either marks, for strokes, or mask, for every pixel's label")
+    labels = as_list(marks if mask is None else mask)
+    examples = pair_up(as_list(pictures), labels, mask is not None)
+    start = load(start) if isinstance(start, str | os.PathLike) else start
+    return learn_examples(examples, LabelChoice.of(classes, ignore), start, lighting, wide).model

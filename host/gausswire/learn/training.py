@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from ..model.file import MAX_MEMBERS
 from ..model.model import Model
 from ..model.origin import Trained
 from .clustering import find_clusters, variance
+from .lighting import find_lighting
 from .reduction import reduce_member
 
 SAMPLE_SIZE = 16384
@@ -48,6 +49,10 @@ class Fit(NamedTuple):
 GENEROUS = Fit(500, 0.97, ((-1, 0.02), (-1, 0.01), (0, 0.02), (0, 0.01), (1, 0.01), (1, 0.005)))
 TIGHT = Fit(120, 0.8, ((-2, 0.1), (-1, 0.05), (0, 0.05), (1, 0.02)))
 """For telling an object from its surroundings, which matters more than accepting all of it."""
+TIGHT_BELOW = 0.95
+"""The share to accept below which the tight fit is the better start."""
+MIN_RHO_FACTOR = 0.05
+"""Lower than this, a member's boundary would be in the flat far field, where it cannot be exact."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,9 @@ class Settings:
     vectors: int | None = None
     """The most for each member, which is then an approximation of the one that was fitted."""
     fit: Fit = GENEROUS
+    lighting: str = "steady"
+    accept: float | None = None
+    """The share of the reference to accept, in all the lights. Without it, that is 97% or more."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.members, numbers.Integral) or not 1 <= self.members <= MAX_MEMBERS:
@@ -68,6 +76,13 @@ class Settings:
             isinstance(self.vectors, numbers.Integral) and self.vectors >= 1
         ):
             raise GausswireError(f"vectors must be a whole number from 1 up, not {self.vectors!r}")
+        find_lighting(self.lighting)
+        if self.accept is not None and not (
+            isinstance(self.accept, numbers.Real) and 0 < self.accept <= 1
+        ):
+            raise GausswireError(
+                f"accept must be a share above 0 and at most 1, such as 0.9, not {self.accept!r}"
+            )
         if self.nu is not None and not (isinstance(self.nu, numbers.Real) and 0 < self.nu < 1):
             raise GausswireError(f"nu must be above 0 and below 1, not {self.nu!r}")
         low, high = (
@@ -141,7 +156,18 @@ def make_exact(member: Member) -> Member:
     raise GausswireError("no exact threshold was found for a member; try more --members")
 
 
-def fit_members(references: Sequence[Pixels], settings: Settings) -> Iterator[Member]:
+def accepting(share: float, members: list[Member], sample: Floats) -> list[Member]:
+    """With every ρ scaled alike, so that together they accept this share of the sample."""
+    sums = np.array([member.sums(sample) for member in members])
+    rhos = np.array([member.rho for member in members])
+    factor = np.quantile((sums / rhos[:, None]).max(axis=0), 1 - share, method="lower")
+    # A member still reaches past its best colour, so that a flat area is not cut in two.
+    ceilings = sums.max(axis=1) * np.exp([-member.gamma * MIN_RADIUS**2 for member in members])
+    rhos = np.clip(rhos * factor * (1 - SNAP_STEP), rhos * MIN_RHO_FACTOR, ceilings)
+    return [replace(member, rho=float(rho)) for member, rho in zip(members, rhos, strict=True)]
+
+
+def fit_members(references: Sequence[Pixels], settings: Settings) -> list[Member]:
     """The members as fitted, before snapping. Each reference has the same weight."""
     random = np.random.default_rng(0)
     share = max(SAMPLE_SIZE // len(references), MIN_SAMPLE_PER_REFERENCE)
@@ -151,9 +177,17 @@ def fit_members(references: Sequence[Pixels], settings: Settings) -> Iterator[Me
         [pixels[(positions * len(pixels)).astype(int)] for pixels in references]
     )
     sample = sample.astype(np.float64)
+    if not (lighting := find_lighting(settings.lighting)).is_steady:
+        sample = lighting.relit_at_random(sample, random)
+    if settings.accept and settings.accept < TIGHT_BELOW:
+        settings = replace(settings, fit=TIGHT)
+    members = []
     for cluster in find_clusters(sample, settings.members):
         member = fit_member(random.permutation(cluster), settings)
-        yield reduce_member(member, sample, settings.vectors) if settings.vectors else member
+        members.append(
+            reduce_member(member, sample, settings.vectors) if settings.vectors else member
+        )
+    return accepting(settings.accept, members, sample) if settings.accept else members
 
 
 def train(references: Sequence[Pixels], settings: Settings) -> Model:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gausswire_hdl.spec.classes import Classes
+from gausswire_hdl.spec.classes import NONE, Classes
 from gausswire_hdl.spec.constants import Constants
 from gausswire_hdl.spec.errors import GausswireError
 
 from ..arrays import Floats
 from ..exact.member import Member, gamma_of, nearest_shift
 from .encoding import Encoding, RgbEncoding, ScaledEncoding
-from .file import MAX_MAGNITUDE, MemberFields, ModelFields, TransformFields
+from .file import MAX_MAGNITUDE, VERSIONS, ClassFields, MemberFields, ModelFields, TransformFields
 from .origin import Converted, Origin, Taught, Trained
 
 PER_FEATURE = ("scale", "offset", "low", "high", "centre")
@@ -89,7 +89,19 @@ def read_members(fields: ModelFields, encoding: Encoding) -> tuple[Member, ...]:
     return tuple(members)
 
 
+def read_named_classes(classes: list[ClassFields], members: int) -> Classes:
+    names = [entry.name for entry in classes]
+    if len({*names, NONE}) <= len(names):
+        raise GausswireError(f'"classes" must have different names, and none called "{NONE}"')
+    votes = sorted((member, place) for place, each in enumerate(classes) for member in each.members)
+    if [member for member, _ in votes] != list(range(members)):
+        raise GausswireError(f'"classes" must have each of the members 0 to {members - 1} once')
+    return Classes.named(names, [place for _, place in votes])
+
+
 def read_classes(fields: ModelFields) -> Classes:
+    if fields.classes:
+        return read_named_classes(fields.classes, len(fields.members))
     rejected, accepted = fields.labels or DEFAULT_LABELS
     if fields.labels and len(fields.members) == 1:
         return Classes.either(rejected, accepted)
@@ -99,11 +111,12 @@ def read_classes(fields: ModelFields) -> Classes:
 def read_origin(fields: ModelFields) -> Origin:
     signature = fields.signature
     shares = None if signature is None else array_of(signature, "signature", len(fields.members))
+    labels = {entry.name: entry.labels for entry in fields.classes or ()}
     if fields.learner:
-        return Taught(shares, learner=fields.learner)
+        return Taught(shares, labels, learner=fields.learner)
     if fields.transform or fields.report:
         return Converted(shares, report=fields.report)
-    return Origin() if shares is None else Trained(shares)
+    return Origin(None, labels) if shares is None else Trained(shares, labels)
 
 
 def transform_fields(encoding: Encoding) -> TransformFields | None:
@@ -117,6 +130,17 @@ def transform_fields(encoding: Encoding) -> TransformFields | None:
     )
 
 
+def class_fields(classes: Classes, origin: Origin) -> list[ClassFields]:
+    return [
+        ClassFields(
+            name,
+            [member for member, votes in enumerate(classes.votes) if votes.on_accept == place],
+            origin.labels.get(name, []),
+        )
+        for place, name in enumerate(classes.names)
+    ]
+
+
 def to_fields(
     members: Sequence[Member],
     constants: Constants,
@@ -125,11 +149,14 @@ def to_fields(
     origin: Origin,
 ) -> ModelFields:
     rejected, accepted = classes.labels[classes.of(np.array([0, 1], np.uint8))].tolist()
+    has_labels = not classes.are_named and classes != Classes.any_member(len(members))
     return ModelFields(
+        version=VERSIONS[classes.are_named],
         features=encoding.number.features,
         number_format=encoding.number,
         transform=transform_fields(encoding),
-        labels=None if classes == Classes.any_member(len(members)) else (rejected, accepted),
+        labels=(rejected, accepted) if has_labels else None,
+        classes=class_fields(classes, origin) if classes.are_named else None,
         report=origin.report if isinstance(origin, Converted) else None,
         signature=None if origin.signature is None else origin.signature.tolist(),
         learner=origin.learner if isinstance(origin, Taught) else None,

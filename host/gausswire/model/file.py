@@ -18,10 +18,12 @@ from .origin import Report
 Fields = TypeVar("Fields")
 
 FORMAT = "gausswire-model"
-VERSION = 1
+VERSIONS = (1, 2)
+"""Only a model with named classes is written as 2, which an older gausswire would misread."""
 MAX_BYTES = 32 << 20
 MAX_MAGNITUDE = 1e100
 MAX_MEMBERS = 32
+MAX_CLASSES = 16
 MAX_SUPPORT_VECTORS = 2048
 
 Number = Annotated[float, Meta(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
@@ -51,13 +53,21 @@ class TransformFields(Struct):
     from_colours: bool = False
 
 
+class ClassFields(Struct):
+    name: Annotated[str, Meta(min_length=1)]
+    members: list[int]
+    """Those that vote for it when they accept, counted from 0."""
+    labels: list[str] = []
+
+
 class ModelFields(Struct, kw_only=True):
     format: Any = FORMAT
-    version: int = VERSION
+    version: int = VERSIONS[0]
     features: int | None = None
     number_format: NumberFormat = STANDARD
     transform: TransformFields | None = None
     labels: tuple[Label, Label] | None = None
+    classes: Annotated[list[ClassFields], Meta(min_length=1, max_length=MAX_CLASSES)] | None = None
     report: Report | None = None
     signature: list[Share] | None = None
     learner: dict[str, Any] | None = None
@@ -82,6 +92,8 @@ def write(fields: ModelFields, path: FilePath) -> None:
     check_replaceable(path, Kind.MODEL)
     document = msgspec.to_builtins(fields)
     members = document.pop("members")
+    if fields.classes is None:
+        del document["classes"]
     # A line for each field and each member keeps the file readable and its diffs small.
     lines = [f' "{key}": {json.dumps(value)}' for key, value in document.items()]
     lines.append(' "members": [\n  ' + ",\n  ".join(map(json.dumps, members)) + "\n ]")
@@ -107,9 +119,9 @@ def read(path: FilePath) -> dict[str, Any]:
         raise GausswireError(f"{path} is not a model: it is not JSON{where}; {advice}") from error
     if not isinstance(document, dict) or "members" not in document:
         raise GausswireError(f'{path} is not a model: it has no "members"; {advice}')
-    if (version := document.get("version", VERSION)) != VERSION:
+    if (version := document.get("version", VERSIONS[0])) not in VERSIONS:
         raise GausswireError(
-            f"{path} has format version {version!r:.20} and this gausswire reads {VERSION}; "
-            "upgrade gausswire"
+            f"{path} has format version {version!r:.20} and this gausswire reads up to "
+            f"{VERSIONS[-1]}; upgrade gausswire"
         )
     return {key: value for key, value in document.items() if value is not None}

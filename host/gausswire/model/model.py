@@ -1,7 +1,6 @@
 """A model: the float numbers that define it, and the constants that hardware is given."""
 
 import html
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -17,12 +16,14 @@ from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import NumberFormat
 
 from ..arrays import Floats, Pixels, Samples
-from ..devices import Device, open_device
+from ..devices import Device, opened
 from ..exact.member import Member
 from . import fields, file
 from .encoding import Encoding, RgbEncoding
 from .origin import Converted, Origin, Report
 
+ACCEPTED = "accepted"
+"""What counts and blobs call the one class of a model whose user gave no name."""
 ANY_MEMBER = Classes((), ())
 """Stands for `Classes.any_member`, until the number of members is known."""
 
@@ -68,6 +69,11 @@ class Model:
         return self.origin.report if isinstance(self.origin, Converted) else None
 
     @property
+    def class_names(self) -> list[str]:
+        is_unnamed = self.classes == Classes.any_member(len(self.members))
+        return [ACCEPTED] if is_unnamed else [str(name) for name in self.classes.names]
+
+    @property
     def member_colours(self) -> Pixels:
         return np.stack([self.encoding.colour_of(member) for member in self.members])
 
@@ -83,10 +89,13 @@ class Model:
         return np.stack([member.sums(scaled) - member.rho for member in self.members], axis=1)
 
     def predict(self, samples: ArrayLike, device: str | Device = "cpu") -> NDArray[Any]:
-        """The integer model's label for each sample, from an open device or one named."""
-        with open_device(device) if isinstance(device, str) else nullcontext(device) as opened:
-            opened.load(self)
-            return self.classes.labels[self.classes.of(opened.label(samples))]
+        """Each sample's class by the integer model, from an open device or one named.
+
+        That is its name or "none" if the classes have names, and otherwise 1 or −1.
+        """
+        with opened(device) as open_device:
+            open_device.load(self)
+            return self.classes.labels[self.classes.of(open_device.label(samples))]
 
     def save(self, path: FilePath) -> None:
         """Raises `GausswireError` if it cannot be written, or another kind of file is there."""
@@ -96,9 +105,8 @@ class Model:
     def __repr__(self) -> str:
         members = "1 member" if len(self.members) == 1 else f"{len(self.members)} members"
         vectors = sum(len(member.alpha) for member in self.members)
-        return (
-            f"<Model, {self.origin.name}, of {self.encoding}: {members}, {vectors} support vectors>"
-        )
+        subject = ", ".join(self.class_names) if self.classes.are_named else self.encoding
+        return f"<Model, {self.origin.name}, of {subject}: {members}, {vectors} support vectors>"
 
     def _repr_html_(self) -> str:
         """For notebooks: a swatch for each member of a colour model."""

@@ -1,6 +1,6 @@
 """How a model was made, with what that left behind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from ..arrays import Floats
@@ -44,6 +44,8 @@ class Origin:
 
     signature: Floats | None = None
     """The share of the reference's pixels that each member accepts, if it had a reference."""
+    labels: dict[str, list[str]] = field(default_factory=dict)
+    """For each named class, the numbers or colours that stood for it in masks or marks."""
 
 
 @dataclass(frozen=True, eq=False)

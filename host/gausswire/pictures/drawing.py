@@ -1,5 +1,6 @@
 """Showing a model's decisions as a picture."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,46 +8,63 @@ from numpy.typing import NDArray
 from PIL import Image, PngImagePlugin
 
 from gausswire_hdl.files import FilePath, replacing
+from gausswire_hdl.spec.classes import NO_CLASS
 from gausswire_hdl.spec.constants import Masks
 from gausswire_hdl.spec.errors import GausswireError
 
-from ..arrays import Pixels
+from ..arrays import ClassMap, Pixels
 from ..jit import kernel
+from .labels import parse_label
 
 WRITTEN_BY = "Software", "gausswire"
-TEXT_WITHIN_BYTES = 80
+TEXT_WITHIN_BYTES = 1024
+CLASS_COLOURS = (
+    *((230, 159, 0), (86, 180, 233), (0, 158, 115), (240, 228, 66)),
+    *((0, 114, 178), (213, 94, 0), (204, 121, 167), (255, 255, 255)),
+)
+"""Okabe and Ito's, which people with any common colour blindness tell apart, and white."""
 
 
 @kernel()
-def _dim_rejected(pixels: NDArray[np.uint8], accepted: NDArray[np.bool_]) -> None:
-    for index in range(len(accepted)):
+def _overlay(pixels: NDArray[np.uint8], classes: ClassMap, tints: Pixels, strength: int) -> None:
+    for index in range(len(classes)):
         red, green, blue = pixels[3 * index], pixels[3 * index + 1], pixels[3 * index + 2]
         grey = np.uint8((np.uint16(red) + 2 * np.uint16(green) + np.uint16(blue)) >> 4)
-        keep = accepted[index]
-        pixels[3 * index] = red if keep else grey
-        pixels[3 * index + 1] = green if keep else grey
-        pixels[3 * index + 2] = blue if keep else grey
+        place, kept = classes[index], 4 - strength
+        if place == NO_CLASS:
+            red = green = blue = grey
+        elif strength:
+            red = np.uint8(kept * red + strength * tints[place, 0] >> 2)
+            green = np.uint8(kept * green + strength * tints[place, 1] >> 2)
+            blue = np.uint8(kept * blue + strength * tints[place, 2] >> 2)
+        pixels[3 * index], pixels[3 * index + 1], pixels[3 * index + 2] = red, green, blue
+
+
+def overlay(rgb: Pixels, classes: ClassMap, tints: Pixels | None = None) -> Pixels:
+    """What has no class is dimmed. With `tints`, each class is half covered by its own."""
+    drawn = np.array(rgb, order="C")
+    colours = np.array(CLASS_COLOURS if tints is None else tints, np.uint8)
+    _overlay(drawn.reshape(-1), classes.reshape(-1), colours, 0 if tints is None else 2)
+    return drawn
 
 
 def dim_rejected(rgb: Pixels, masks: Masks) -> Pixels:
-    dimmed = np.array(rgb, order="C")
-    _dim_rejected(dimmed.reshape(-1), (masks != 0).reshape(-1))
-    return dimmed
+    return overlay(rgb, (masks != 0).view(np.int8) + np.int8(NO_CLASS))
 
 
-def draw(rgb: Pixels, masks: Masks, style: str, member_colours: Pixels) -> Pixels:
-    """`photo` dims what is rejected, `mask` is white on black, `members` uses their colours."""
-    if style == "photo":
-        return dim_rejected(rgb, masks)
-    accepted = masks != 0
-    if style == "mask":
-        index, colours = accepted.view(np.uint8), b"\xff" * 3
-    else:
-        index = np.bitwise_count(masks ^ (masks - 1)) * accepted  # the first member that accepts
-        colours = member_colours.tobytes()
-    image = Image.fromarray(index)
-    image.putpalette(bytes(3) + colours)
-    return np.asarray(image.convert("RGB"))
+def class_colours(names: Sequence[str], labels: Mapping[str, Sequence[str]]) -> Pixels:
+    """The colours in which the classes were painted, if they all were."""
+    painted = [parse_label((labels.get(name) or [0])[0]) for name in names]
+    if all(isinstance(colour, tuple) for colour in painted):
+        return np.array(painted, np.uint8)
+    return np.resize(np.array(CLASS_COLOURS, np.uint8), (len(names), 3))
+
+
+def with_palette(classes: ClassMap, colours: Pixels) -> Image.Image:
+    """Index 0, in black, is no class, and the classes follow from 1."""
+    image = Image.fromarray((classes - np.int8(NO_CLASS)).view(np.uint8))
+    image.putpalette(bytes(3) + colours.tobytes())
+    return image
 
 
 def picture_format(path: FilePath) -> str:
@@ -58,13 +76,14 @@ def picture_format(path: FilePath) -> str:
     return name
 
 
-def save_picture(pixels: NDArray[np.uint8], path: FilePath) -> None:
+def save_picture(picture: NDArray[np.uint8] | Image.Image, path: FilePath) -> None:
     name, text = picture_format(path), PngImagePlugin.PngInfo()
     text.add_text(*WRITTEN_BY)
+    image = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
     with replacing(path) as draft:
-        Image.fromarray(pixels).save(
-            draft, name, compress_level=1, quality=None if name == "TIFF" else 92, pnginfo=text
-        )
+        quality = None if name == "TIFF" else 92
+        # With fewer bits a pixel, some readers would scale a palette's indices.
+        image.save(draft, name, compress_level=1, quality=quality, pnginfo=text, bits=8)
 
 
 def is_our_picture(path: FilePath) -> bool:

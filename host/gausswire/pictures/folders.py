@@ -1,11 +1,13 @@
 """Finding the pictures in a folder, and working through them on all cores."""
 
 import logging
+import operator
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from gausswire_hdl.files import FilePath
 from gausswire_hdl.spec.errors import GausswireError
@@ -103,3 +105,30 @@ def expand_folders(names: Iterable[str]) -> list[str]:
     return [
         path for name in names for path in (list_pictures(name) if Path(name).is_dir() else [name])
     ]
+
+
+def masks_for(pictures: Sequence[FilePath], mask: Any) -> list[Any]:
+    """Each picture's mask: the one file, or the file in a folder with the picture's stem.
+
+    Where several have that stem, it is the one whose folders are named most like the picture's.
+    """
+    if mask is None or not Path(mask).is_dir():
+        return [mask] * len(pictures)
+    by_stem: dict[str, list[str]] = {}
+    for path in list_pictures(mask):
+        by_stem.setdefault(Path(path).stem, []).append(path)
+
+    def mask_for(picture: FilePath) -> str:
+        def likeness(path: str) -> int:
+            folders = (Path(each).absolute().parent.parts[::-1] for each in (picture, path))
+            return len(list(takewhile(bool, map(operator.eq, *folders))))
+
+        found = by_stem.get(stem := Path(picture).stem, [])
+        best = max(map(likeness, found), default=0)
+        if len(found := [path for path in found if likeness(path) == best]) != 1:
+            raise GausswireError(
+                f"{mask} holds {len(found)} masks for {picture}; give it one, such as {stem}.png"
+            )
+        return found[0]
+
+    return list(map(mask_for, pictures))

@@ -1,7 +1,8 @@
 """Which files are pictures, by their names and by their first bytes."""
 
 import re
-from pathlib import PurePath
+from contextlib import suppress
+from pathlib import Path, PurePath
 
 from gausswire_hdl.files import FilePath
 
@@ -36,6 +37,18 @@ UNREADABLE_KINDS = {suffix: kind for kind, names in UNREADABLE.items() for suffi
 SUFFIXES = {*READABLE.split(), *UNREADABLE_KINDS}
 """Of every file that a user would call a picture. Those that we cannot read are named as such."""
 
+VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts"}
+VIDEO_SUFFIXES |= {".wmv", ".flv", ".ogv", ".3gp", ".y4m", ".h264", ".h265", ".m2ts"}
+VIDEO_SIGNATURE = rb"....(ftyp|moov|mdat)|\x1aE\xdf\xa3|RIFF....AVI |YUV4MPEG2|FLV\x01|OggS"
+H264 = "libx264", {"crf": "20", "preset": "veryfast"}
+VIDEO_WRITERS = {
+    **dict.fromkeys((".mp4", ".m4v"), ("mp4", *H264)),
+    ".mov": ("mov", *H264),
+    ".mkv": ("matroska", *H264),
+    ".webm": ("webm", "libvpx-vp9", {"crf": "28", "b": "0", "deadline": "realtime"}),
+}
+"""Each name's container, codec and settings."""
+
 
 def suffix_of(path: FilePath) -> str:
     return PurePath(path).suffix.lower()
@@ -45,6 +58,18 @@ def identify(start: bytes) -> str | None:
     """The format of a file that begins with these bytes, whatever it is called."""
     matches = (name for name, mark in SIGNATURES.items() if re.match(mark, start, re.DOTALL))
     return next(matches, None)
+
+
+def is_video(path: FilePath) -> bool:
+    """By its content if that is known, and otherwise by its name. A pipe is not read."""
+    start = b""
+    with suppress(OSError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                start = file.read(SIGNATURE_BYTES)
+    if identify(start) or suffix_of(path) in UNREADABLE_KINDS:
+        return False
+    return bool(re.match(VIDEO_SIGNATURE, start, re.DOTALL)) or suffix_of(path) in VIDEO_SUFFIXES
 
 
 def why_unreadable(kind: str | None) -> str:

@@ -1,7 +1,7 @@
 """Finding the labels in a mask's pixels, through JPEG noise and soft edges if it has them."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageColor
 
+from gausswire_hdl.spec.classes import NO_CLASS, NONE, translated
 from gausswire_hdl.spec.errors import GausswireError
 
+from ..arrays import UNLABELLED, ClassMap
 from ..colour_codes import pack
 
 Colour = tuple[int, int, int]
@@ -56,24 +58,24 @@ class LabelMap:
     stray_share: float = 0
     """The share of the pixels that are near no label, which is large in a photo."""
 
-    def where(self, codes: list[int]) -> Chosen:
-        is_chosen = np.zeros(len(self.labels) + 1, bool)  # the last place is for `NO_LABEL`
-        is_chosen[codes] = True
-        return is_chosen[self.codes]
+    def class_map(self, classes: list[list[int]], background: list[int]) -> ClassMap:
+        """From the codes of each class's labels, and those of the background's."""
+        places = np.full(max(len(self.labels) + 1, 256), UNLABELLED, np.int8)
+        for place, codes in enumerate([background, *classes], NO_CLASS):
+            places[codes] = place  # the last entry is left for `NO_LABEL`
+        return translated(self.codes, places)
+
+    def distance(self, code: int, name: object) -> float:
+        """How far a label is from the number or colour that a user gives."""
+        wanted, label = parse_label(name), self.labels[code]
+        value = label.number if isinstance(wanted, float) else label.colour or grey_colour(label)
+        return np.inf if value is None else float(np.abs(np.subtract(value, wanted)).max())
 
     def find(self, name: object) -> int | None:
         """The code of the label that a user calls by this number or colour."""
-        wanted = parse_label(name)
-        if isinstance(wanted, float):
-            values = [label.number for label in self.labels]
-            reach = max(self.tolerance, 1e-6)
-        else:
-            values = [label.colour or grey_colour(label) for label in self.labels]
-            reach = MAX_COLOUR_DISTANCE
-        distances = [
-            np.inf if value is None else np.abs(np.subtract(value, wanted)).max()
-            for value in values
-        ]
+        is_number = isinstance(parse_label(name), float)
+        reach = max(self.tolerance, 1e-6) if is_number else MAX_COLOUR_DISTANCE
+        distances = [self.distance(code, name) for code in range(len(self.labels))]
         return int(np.argmin(distances)) if min(distances, default=np.inf) <= reach else None
 
     def describe(self) -> str:
@@ -89,27 +91,82 @@ class LabelChoice(NamedTuple):
 
     classes: Sequence[object] = ()
     ignore: Sequence[object] = ()
+    named: Sequence[tuple[str, list[str]]] = ()
+    """If the classes have names, each name with its labels."""
+    is_remembered: bool = False
+    """Whether the classes come from a model, and not from the user."""
 
     @classmethod
     def of(cls, classes: Any, ignore: Any) -> "LabelChoice":
-        """From None, one label or several, for each."""
-        lists = ([] if names is None else names for names in (classes, ignore))
-        return cls(*([names] if np.isscalar(names) else list(names) for names in lists))
+        """From None, one label or several. A class may be NAME=LABEL, or an entry of a dict."""
+        if isinstance(classes, Mapping):
+            named = {name: listed(labels) for name, labels in classes.items()}
+        else:
+            named = {}
+            for entry in listed(classes):
+                name, has_name, label = entry.rpartition("=")
+                named.setdefault(name if has_name else None, []).append(label)
+        labels = [label for its_labels in named.values() for label in its_labels]
+        if list(named) == [None]:
+            return cls(labels, listed(ignore))
+        check_names(named)
+        return cls(labels, listed(ignore), list(named.items()))  # pyright: ignore
+
+    @property
+    def by_name(self) -> dict[str, list[str]]:
+        return dict(self.named)
+
+    def after(self, remembered: Mapping[str, Sequence[object]]) -> "LabelChoice":
+        """With the classes that a model remembers. The user's own labels take precedence."""
+        taken = [parse_label(label) for label in (*self.classes, *self.ignore)]
+        kept = {
+            name: [label for label in labels if parse_label(label) not in taken]
+            for name, labels in remembered.items()
+        }
+        merged = LabelChoice.of(kept | self.by_name, self.ignore)
+        return merged._replace(is_remembered=not self.classes)
 
     def apply(
         self,
         found: LabelMap,
         source: str,
         find: Callable[[LabelMap, object], int | None] = LabelMap.find,
-    ) -> tuple[list[int], list[int]]:
-        """The codes of the labels that are named as classes, and of the others not ignored."""
-        named = [find(found, name) for name in self.classes]
-        for name, code in zip(self.classes, named, strict=True):
-            if code is None:
-                log.warning("%s has no label %s, only %s", source, name, found.describe())
-        ignored = [find(found, name) for name in self.ignore]
-        codes = [code for code in range(len(found.labels)) if code not in ignored]
-        return [c for c in codes if c in named], [c for c in codes if c not in named]
+    ) -> tuple[list[list[int]], list[int]]:
+        """The codes of each class's labels, and of the others that are not ignored."""
+        groups = list(self.by_name.values()) or [self.classes]
+        claims = []
+        for place, names in enumerate([self.ignore, *groups]):
+            for name in names:
+                if (code := find(found, name)) is not None:
+                    claims.append((found.distance(code, name), place, code))
+                elif place and not self.named:  # one picture seldom has every named class
+                    log.warning("%s has no label %s, only %s", source, name, found.describe())
+        # A label that is like two colours goes to the nearer.
+        owners = {code: place for _, place, code in sorted(claims, reverse=True)}
+        _, *classes = ([c for c in owners if owners[c] == p] for p in range(len(groups) + 1))
+        return classes, [code for code in range(len(found.labels)) if code not in owners]
+
+
+def listed(labels: Any) -> list[str]:
+    several = [] if labels is None else [labels] if np.isscalar(labels) else labels
+    return [str(label) for label in several]
+
+
+def check_names(named: dict[Any, list[str]]) -> None:
+    owners = {}
+    for name, labels in named.items():
+        if name is None:
+            raise GausswireError(f"name every class or none, as in --class NAME={labels[0]}")
+        if not isinstance(name, str) or not name.strip() or not name.isprintable():
+            raise GausswireError(f"{name!r} cannot name a class; use a word, such as grass")
+        if name == NONE:
+            raise GausswireError(
+                f"{NONE} is what pixels of no class are called; leave that label out, as any that "
+                "is not named is background"
+            )
+        for label in labels:
+            if (other := owners.setdefault(parse_label(label), name)) != name:
+                raise GausswireError(f"{other} and {name} both have the label {label}; change one")
 
 
 def grey_colour(label: Label) -> Colour | None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gausswire_hdl.spec.errors import GausswireError
 
+from ..arrays import UNLABELLED, ClassMap
 from . import reading, srgb
 from .labels import Chosen, find_labels
 from .picture import UPRIGHT, Picture
@@ -132,3 +133,7 @@ def as_colours(layer: Layer) -> NDArray[np.uint8] | None:
     if layer.rgb is None and layer.numbers is not None and layer.numbers.dtype == np.uint8:
         return np.broadcast_to(layer.numbers[..., None], (*layer.numbers.shape, 3))
     return layer.rgb
+
+
+def where_visible(classes: ClassMap, picture: Picture) -> ClassMap:
+    return classes if picture.visible is None else np.where(picture.visible, classes, UNLABELLED)

@@ -1,13 +1,14 @@
-"""Which pixels a mask wants, and which it does not."""
+"""Each pixel's class, from a mask."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gausswire_hdl.spec.errors import GausswireError
 
+from ..arrays import ClassMap
 from ..colour_codes import pack
 from .labels import (
     SMALL_NUMBERS,
@@ -20,8 +21,17 @@ from .labels import (
     distinct_values,
     find_labels,
     in_flat_patch,
+    parse_label,
 )
-from .layers import SAME_COLOUR, Layer, as_colours, colour_change, commonest_colour, read_layer
+from .layers import (
+    SAME_COLOUR,
+    Layer,
+    as_colours,
+    colour_change,
+    commonest_colour,
+    read_layer,
+    where_visible,
+)
 from .picture import Picture
 
 NEARLY_ALL = 0.9
@@ -30,20 +40,6 @@ WHITES = (1.0, 255, 65535)
 VOID_NUMBERS = (255, 65535)
 VOID_COLOURS = ((224, 224, 192), (255, 255, 255))
 """The first is PASCAL VOC's."""
-
-
-class Mask(NamedTuple):
-    """Void, unsure, ignored and transparent pixels are neither wanted nor unwanted."""
-
-    wanted: Chosen
-    unwanted: Chosen
-
-    def scores(self, accepted: Chosen) -> dict[str, float]:
-        """How well these pixels match it. A score of nothing is 0."""
-        hits, extra = (np.count_nonzero(accepted & part) for part in self)
-        total = np.count_nonzero(self.wanted)
-        divisors = {"precision": hits + extra, "recall": total, "IoU": total + extra}
-        return {name: float(hits / max(divisor, 1)) for name, divisor in divisors.items()}
 
 
 def two_labels(chosen: Chosen) -> LabelMap:
@@ -188,12 +184,23 @@ def default_choice(found: LabelMap, codes: list[int], name: str) -> tuple[list[i
     return rest, [] if background is None else [background]
 
 
-def read_mask(source: Any, picture: Picture, choice: LabelChoice) -> Mask:
-    """`source` is a path or an array. Raises `GausswireError` if the wanted label is in doubt."""
+def with_numbers_for_colours(choice: LabelChoice) -> LabelChoice:
+    """For a mask without colours: classes that were painted in colours are 1, 2 and so on."""
+    if any(isinstance(parse_label(label), float) for label in choice.classes):
+        return choice
+    return LabelChoice.of({name: n for n, name in enumerate(choice.by_name, 1)}, choice.ignore)
+
+
+def read_mask(source: Any, picture: Picture, choice: LabelChoice) -> ClassMap:
+    """`source` is a path or an array. Raises `GausswireError` if the wanted label is in doubt.
+
+    Void, unsure, ignored and transparent pixels are `UNLABELLED`.
+    """
     layer = read_layer(source, "the mask", picture)
     found = mask_labels(layer, picture)
-    wanted, unwanted = choice.apply(found, layer.name)
+    if choice.is_remembered and layer.rgb is None:
+        choice = with_numbers_for_colours(choice)
+    classes, background = choice.apply(found, layer.name)
     if not choice.classes:
-        wanted, unwanted = default_choice(found, unwanted, layer.name)
-    visible = picture.visible is None or picture.visible
-    return Mask(found.where(wanted) & visible, found.where(unwanted) & visible)
+        classes[0], background = default_choice(found, background, layer.name)
+    return where_visible(found.class_map(classes, background), picture)

@@ -1,13 +1,18 @@
 """A picture in memory, and the ways that reading one can fail."""
 
 from dataclasses import dataclass
-from typing import Any
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from gausswire_hdl.spec.errors import GausswireError
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+    from .ycbcr import YCbCr
 
 MAX_PIXELS = 250_000_000
 UPRIGHT = 1
@@ -33,7 +38,7 @@ def check_pixel_count(width: int, height: int) -> None:
 class Frame:
     """A file's first picture, decoded and upright, with its colours still as they were stored."""
 
-    image: Image.Image
+    image: "Image.Image"
     profile: bytes | None = None
     """The ICC profile that the file holds, or one made from its colour tags."""
     orientation: int = UPRIGHT
@@ -65,8 +70,10 @@ class Picture:
     def size(self) -> tuple[int, int]:
         return self.rgb.shape[1], self.rgb.shape[0]
 
-    def zero_where_transparent(self, masks: NDArray) -> NDArray:
-        return masks if self.visible is None else masks * self.visible
+    def thinned(self, step: int) -> "Picture":
+        """Every so many pixels across and down. Unlike scaling, this blends no colours."""
+        kept = np.s_[::step, ::step]
+        return Picture(self.rgb[kept], None if self.visible is None else self.visible[kept])
 
     @property
     def pixels(self) -> NDArray[np.uint8]:
@@ -76,3 +83,38 @@ class Picture:
             return flat
         # One item a pixel, because choosing rows would build a large index first.
         return np.ascontiguousarray(flat).view("V3")[self.visible.reshape(-1, 1)].view("3u1")
+
+
+class Turn(NamedTuple):
+    """How a stored frame is shown: transposed first, and then mirrored."""
+
+    transposes: bool = False
+    mirrors_across: bool = False
+    mirrors_down: bool = False
+
+    def apply(self, array: NDArray) -> NDArray:
+        turned = array.swapaxes(0, 1) if self.transposes else array
+        down, across = (-1 if is_so else 1 for is_so in (self.mirrors_down, self.mirrors_across))
+        return np.ascontiguousarray(turned[::down, ::across])
+
+
+@dataclass(frozen=True, eq=False)
+class VideoFrame:
+    stored: "NDArray[np.uint8] | YCbCr"
+    turn: Turn
+    number: int
+    time: float
+    """Seconds since the first frame."""
+    rate: Fraction | int
+    """The video's usual frames a second."""
+
+    visible = None
+
+    @property
+    def rgb(self) -> NDArray[np.uint8]:
+        """Height × width × 3, upright. It is converted each time that it is asked for."""
+        stored = self.stored
+        return self.turn.apply(stored if isinstance(stored, np.ndarray) else stored.rgb())
+
+
+AnyPicture = Picture | VideoFrame

@@ -2,9 +2,11 @@
 
 import io
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -118,3 +120,10 @@ def read_picture(path: FilePath, at_least: int | None = None) -> Picture:
     if visible is not None and not visible.any():
         raise UnreadablePicture(path, "it is fully transparent; choose another picture")
     return Picture(rgb, None if visible is None or visible.all() else visible, frame.orientation)
+
+
+def as_picture(source: Any, at_least: int | None = None) -> Picture:
+    """From a path, a height × width × 3 array or a `Picture`."""
+    if isinstance(source, str | os.PathLike):
+        return read_picture(source, at_least)
+    return source if isinstance(source, Picture) else Picture.from_array(source)

@@ -1,16 +1,17 @@
 """The part of a picture that a user means: all of it, a region or a mask."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from gausswire_hdl.spec.classes import NO_CLASS
 from gausswire_hdl.spec.errors import GausswireError
 
-from ..arrays import Pixels
-from .folders import expand_folders, list_pictures, map_pictures, warn_skipped
+from ..arrays import ClassMap, Pixels
+from .folders import expand_folders, map_pictures, masks_for, warn_skipped
 from .labels import LabelChoice
 from .masks import read_mask
 from .picture import Picture, UnreadablePicture
@@ -18,10 +19,20 @@ from .reading import read_picture
 
 Region = tuple[int, int, int, int]
 """x, y, width and height."""
+PIXELS_COMPARED = 200_000
+"""Over all the masks, to say how much of their outside a model accepts."""
 
 
 class EmptySelection(GausswireError):
     pass
+
+
+def checked(selection: Picture) -> Picture:
+    if selection.visible is not None and not selection.visible.any():
+        raise EmptySelection(
+            "the selection has no visible pixels; mark the wanted ones, or move the region"
+        )
+    return selection
 
 
 def select(
@@ -30,7 +41,7 @@ def select(
     """`mask` is a path, an array or None."""
     if region is not None and mask is not None:
         raise GausswireError("give a region or a mask, not both")
-    if mask is None and choice and any(choice):
+    if mask is None and choice and (choice.classes or choice.ignore):
         raise GausswireError("--class and --ignore name a mask's labels; add --mask")
     rgb, visible = picture.rgb, picture.visible
     if region is not None:
@@ -44,27 +55,8 @@ def select(
         window = np.s_[y : y + height, x : x + width]
         rgb, visible = rgb[window], None if visible is None else visible[window]
     if mask is not None:
-        visible = read_mask(mask, picture, choice or LabelChoice()).wanted
-    if visible is not None and not visible.any():
-        raise EmptySelection(
-            "the selection has no visible pixels; mark the wanted ones, or move the region"
-        )
-    return Picture(rgb, visible)
-
-
-def masks_for(references: list[str], mask: str | None) -> list[str | None]:
-    """Each reference's mask: the one file, or the file in a folder with the reference's stem."""
-    if mask is None or not Path(mask).is_dir():
-        return [mask] * len(references)
-    by_stem: dict[str, list[str]] = {}
-    for path in list_pictures(mask):
-        by_stem.setdefault(Path(path).stem, []).append(path)
-    for reference in references:
-        if len(found := by_stem.get(stem := Path(reference).stem, [])) != 1:
-            raise GausswireError(
-                f"{mask} holds {len(found)} masks for {reference}; give it one, such as {stem}.png"
-            )
-    return [by_stem[Path(reference).stem][0] for reference in references]
+        visible = read_mask(mask, picture, choice or LabelChoice()) >= 0
+    return checked(Picture(rgb, visible))
 
 
 class References(Sequence[Pixels]):
@@ -84,6 +76,8 @@ class References(Sequence[Pixels]):
                 warn_skipped(path, outcome.reason)
                 unreadable.add(path)
         paths = [path for path in paths if path not in unreadable]
+        self._count = len(paths)
+        self._samples: dict[str, tuple[Pixels, ClassMap]] = {}
         self._pixels = lru_cache(maxsize=1)(self._read)
         self._pairs = [
             (path, its_mask)
@@ -94,7 +88,21 @@ class References(Sequence[Pixels]):
             raise GausswireError("none of the references can be used; name other pictures")
 
     def _read(self, path: str, mask: str | None) -> Pixels:
-        return select(read_picture(path), self._region, mask, self._choice).pixels
+        picture = read_picture(path)
+        if mask is None:
+            return select(picture, self._region, None, self._choice).pixels
+        classes = read_mask(mask, picture, self._choice)
+        step = math.ceil(math.sqrt(classes.size * self._count / PIXELS_COMPARED))
+        self._samples[path] = picture.thinned(step).rgb.copy(), classes[::step, ::step].copy()
+        return checked(Picture(picture.rgb, classes >= 0)).pixels
+
+    def inside_and_outside(self) -> tuple[Pixels, Pixels]:
+        """Of the masks that have been read, a sample of the wanted pixels and of the background."""
+        inside, outside = (
+            np.concatenate([rgb[classes == place] for rgb, classes in self._samples.values()])
+            for place in (0, NO_CLASS)
+        )
+        return inside, outside
 
     def _has_marked_pixels(self, path: str, mask: str) -> bool:
         try:

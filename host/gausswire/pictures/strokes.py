@@ -1,5 +1,6 @@
 """Finding painted strokes: on a copy of the photo, on a plain ground or on a transparent layer."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ BOLD_CHANGE = 40
 MIN_STROKE, MIN_LOSSY_STROKE = 4, 24
 """Fewer pixels than this are a speck, such as compression leaves around a stroke."""
 EDGE_PIXELS = 2
-MAX_INKS = 8
+MAX_INKS = 16
 SAME_INK = 64
 NEIGHBOURS = np.ones((3, 3), bool)
 
@@ -117,11 +118,13 @@ def other_paint(paint: Paint, strokes: list[Chosen]) -> Chosen:
     return without_specks(others, paint)
 
 
-def painted_strokes(rgb: Colours, opaque: Chosen | None, picture: Picture) -> LabelMap:
-    """A label for all green paint, one for all red paint, and one for each other ink."""
+def painted_strokes(
+    rgb: Colours, opaque: Chosen | None, picture: Picture, tints: Sequence[int]
+) -> LabelMap:
+    """A label for all paint of each of the `tints`, and one for each other ink."""
     paint = find_paint(rgb, opaque, picture)
     is_flat = in_flat_patch(pack(rgb)) & (not paint.is_lossy)
-    strokes = [tinted_strokes(paint, channel, is_flat) for channel in (GREEN, RED)]
+    strokes = [tinted_strokes(paint, channel, is_flat) for channel in tints]
     strokes = [marked for marked in strokes if marked.any()]
     others = other_paint(paint, strokes)
     while others.any() and len(strokes) < MAX_INKS:

@@ -21,7 +21,7 @@ from ..model.model import Model, load
 from ..model.origin import Origin
 from ..pictures.labels import LabelChoice, parse_colour
 from ..pictures.picture import Picture
-from ..pictures.reading import read_picture
+from ..pictures.reading import as_picture
 from ..pictures.selection import Region, select
 from .sketch import shrink, working_copy
 from .summary import PALETTE, SIDE, palette_codes
@@ -103,10 +103,7 @@ def make_query(
         _ = model.signature  # a model without one is refused here, before any indexing
         return Query(model)
 
-    if is_path:
-        picture = read_picture(reference, SIDE if is_whole and not paper else None)
-    else:
-        picture = reference if isinstance(reference, Picture) else Picture.from_array(reference)
+    picture = as_picture(reference, SIDE if is_whole and not paper else None)
     picture = select(picture, region, mask, choice)
     if paper:
         return Query(learn(picture.pixels, SCENE_MEMBERS), picture)

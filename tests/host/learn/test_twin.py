@@ -9,7 +9,8 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gausswire import GausswireError, OnlineTwinSVC
-from gausswire.learn.twin.learning import remember
+from gausswire.learn.twin import batch
+from gausswire.learn.twin.state import ENTRIES
 
 X, Y = make_moons(1500, noise=0.3, random_state=0)
 PLAIN = {"max_basis": None, "max_entries": None, "max_weight": None, "ridge": 0}
@@ -33,6 +34,23 @@ def batch_plane(twin, points, is_own, weights):
     return features, theta
 
 
+def entries_of(twin):
+    state = twin._state
+    names = "points", "classes", "weights"
+    return {name: getattr(state, name)[: state.sizes[ENTRIES]] for name in names}
+
+
+def test_the_planes_that_teach_solves_at_once_are_the_on_line_ones():
+    twin = OnlineTwinSVC(gamma=2.0).fit(X, Y)
+    points, classes, weights = entries_of(twin).values()
+    entries = [(points[classes == label], weights[classes == label]) for label in (0, 1)]
+    objective = batch.Objective(2.0, twin.c_own, twin.c_other, twin.ridge)
+    solved = batch.solve(entries, twin.support_vectors_, objective)
+    assert np.abs(solved.planes - twin.planes_).max() < 1e-7
+    chosen = batch.choose_basis(entries, points, len(twin.support_vectors_), objective)
+    assert batch.solve(entries, chosen, objective).loss < 1.02 * solved.loss
+
+
 @pytest.mark.parametrize(
     "settings",
     [
@@ -48,7 +66,7 @@ def test_on_line_equals_batch(settings):
     twin = OnlineTwinSVC(gamma=2.0, **settings)
     for start, stop in ((0, 7), (7, 90), (90, 700)):
         twin.partial_fit(X[start:stop], Y[start:stop], [0, 1], weights[start:stop])
-        stored = remember(twin._state)
+        stored = entries_of(twin)
         if twin.max_entries is None:  # then the batch is the stream itself
             stored = {"points": X[:stop], "classes": Y[:stop], "weights": weights[:stop]}
         for label in (0, 1):
@@ -71,7 +89,7 @@ def test_merging_takes_the_cheapest_pair_and_keeps_each_mean():
             )
             (label, v, p), (_, w, q) = expected.pop(first), expected.pop(second)
             expected.append((label, v + w, (v * p + w * q) / (v + w)))
-    stored = remember(twin._state)["points"]
+    stored = entries_of(twin)["points"]
     assert np.allclose(sorted(stored.tolist()), sorted(point.tolist() for *_, point in expected))
 
 

@@ -1,16 +1,13 @@
 """Learning one sample after another."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Floats
-from ...exact.member import gaussian_kernel
 from .basis import drop_least_useful, fill_features, grow, is_independent
 from .planes import compiled, dot, minimise, sum_afresh
 from .state import BASIS, ENTRIES, STEPS, Rules, State, empty_state, with_room
-from .store import UNKNOWN, merge_cheapest, put
+from .store import merge_cheapest, put
 
 FADE = 15 / 16
 STEPS_BETWEEN_SUMS = 1024
@@ -92,32 +89,3 @@ def expansion(state: State) -> tuple[Floats, Floats]:
     """The basis, and each plane's bias followed by its coefficients."""
     size = state.sizes[BASIS]
     return state.basis[:size].copy(), state.planes[:, : size + 1].copy()
-
-
-def remember(state: State) -> dict[str, Any]:
-    """The part of a state from which `recall` derives the rest."""
-    basis, planes = expansion(state)
-    stored = slice(state.sizes[ENTRIES])
-    return {
-        "basis": basis,
-        "basis_class": state.basis_class[: len(basis)].copy(),
-        "planes": planes,
-        "points": state.points[stored].copy(),
-        "classes": state.classes[stored].copy(),
-        "weights": state.weights[stored].copy(),
-    }
-
-
-def recall(memory: dict[str, Any], rules: Rules) -> State:
-    basis, points = memory["basis"], memory["points"]
-    size, entries = len(basis), len(points)
-    state = empty_state(basis.shape[1], size + 1, entries + 1)
-    state.sizes[[BASIS, ENTRIES]] = size, entries
-    for name, saved in memory.items():
-        getattr(state, name)[tuple(map(slice, saved.shape))] = saved
-    state.gram[:size, :size] = gaussian_kernel(basis, basis, rules.gamma)
-    state.features[:entries, 0] = 1
-    state.features[:entries, 1 : size + 1] = gaussian_kernel(points, basis, rules.gamma)
-    state.partner[:] = UNKNOWN
-    sum_afresh(state, rules)
-    return state

@@ -1,0 +1,175 @@
+"""The speckle filter and the blobs of `spec.blobs`, for all classes in one pass each."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from gausswire_hdl.spec.blobs import Blob, without_speckle
+from gausswire_hdl.spec.classes import NO_CLASS, Classes
+from gausswire_hdl.spec.constants import Masks
+from gausswire_hdl.spec.number import Integers
+
+from ..arrays import ClassMap
+from ..jit import kernel
+
+OneHot = NDArray[np.uint16]
+"""Each pixel's class as a word with that bit set, or 0 for no class."""
+
+CLASS, PIXELS, SUM_X, SUM_Y, LEFT, TOP, RIGHT, BOTTOM = range(8)
+"""The columns of a table of blobs. RIGHT and BOTTOM are past the last pixel."""
+CENTRE_DECIMALS = 3
+
+_without_speckle = njit(inline="always")(without_speckle)
+
+
+@kernel()
+def _filter(codes: NDArray[np.uint8], word_of_code: OneHot, filtered: OneHot) -> int:
+    """`filtered` has a spare column, which stays 0. Returns a bound on the runs in it."""
+    height, width = codes.shape
+    rows = np.zeros((3, width + 2), np.uint16)  # the last three, with a margin on each side
+    changes = 0
+    for y in range(height + 1):
+        above, level, below = rows[(y + 1) % 3], rows[(y + 2) % 3], rows[y % 3]
+        if y < height:
+            line = codes[y]
+            for x in range(width):
+                below[x + 1] = word_of_code[line[x]]
+        else:
+            for x in range(width):
+                below[x + 1] = 0
+        if y > 0:
+            result = filtered[y - 1]
+            for x in range(width):
+                result[x] = _without_speckle(
+                    (above[x], above[x + 1], above[x + 2]),
+                    (level[x], level[x + 1], level[x + 2]),
+                    (below[x], below[x + 1], below[x + 2]),
+                )
+            for x in range(width):
+                changes += result[x] != result[x + 1]
+    return changes
+
+
+@njit(inline="always")
+def _root(parents: NDArray[np.int32], blob: int) -> int:
+    while parents[blob] != blob:
+        parents[blob] = parents[parents[blob]]
+        blob = parents[blob]
+    return blob
+
+
+@kernel()
+def _label(filtered: OneHot, blobs: Integers, parents: NDArray[np.int32]) -> int:
+    """Join each run to those that it touches in the row above. Returns the rows of `blobs` used.
+
+    A blob that has been merged into another is left with no pixels.
+    """
+    height, width = filtered.shape[0], filtered.shape[1] - 1
+    starts, owners = np.zeros((2, width + 2), np.int32), np.zeros((2, width + 2), np.int32)
+    differs = np.zeros((width + 8) // 8 * 8, np.uint8)
+    eight_differ = differs.view(np.uint64)
+    count, runs_above = 0, 0
+    for y in range(height):
+        line, line_above = filtered[y], filtered[y - 1]
+        here, above = starts[y % 2], starts[1 - y % 2]
+        owner_here, owner_above = owners[y % 2], owners[1 - y % 2]
+        # Runs are long, so their ends are sought eight pixels at a time.
+        for x in range(width):
+            differs[x] = line[x] != line[x + 1]
+        differs[width - 1], runs = 1, 0
+        for group in range(len(eight_differ)):
+            if eight_differ[group]:
+                for x in range(8 * group, 8 * group + 8):
+                    here[runs + 1] = x + 1
+                    runs += differs[x]
+
+        first_above = 0
+        for run in range(runs):
+            start, end, word = here[run], here[run + 1], line[here[run]]
+            if word == 0:
+                continue
+            while first_above < runs_above and above[first_above + 1] < start:
+                first_above += 1
+            blob, other = -1, first_above
+            while other < runs_above and above[other] <= end:
+                if line_above[above[other]] == word:
+                    touched = _root(parents, owner_above[other])
+                    if blob >= 0 and touched != blob:
+                        blob, touched = min(blob, touched), max(blob, touched)
+                        parents[touched] = blob
+                    elif blob < 0:
+                        blob = touched
+                other += 1
+            if blob < 0:
+                blob, parents[count], count = count, count, count + 1
+                for column in range(LEFT):
+                    blobs[blob, column] = 0
+                blobs[blob, CLASS], blobs[blob, TOP] = word, y
+                blobs[blob, LEFT], blobs[blob, RIGHT] = start, end
+            owner_here[run], row, length = blob, blobs[blob], np.int64(end - start)
+            row[PIXELS] += length
+            row[SUM_X] += length * (start + end - 1) // 2
+            row[SUM_Y] += length * y
+            row[LEFT], row[RIGHT], row[BOTTOM] = min(row[LEFT], start), max(row[RIGHT], end), y + 1
+        runs_above = runs
+
+    # A parent is older than its child, so its TOP is right already.
+    for blob in range(count - 1, 0, -1):
+        if parents[blob] != blob:
+            part, whole = blobs[blob], blobs[parents[blob]]
+            for column in range(PIXELS, LEFT):
+                whole[column] += part[column]
+            for column in range(RIGHT, BOTTOM + 1):
+                whole[column] = max(whole[column], part[column])
+            whole[LEFT], part[PIXELS] = min(whole[LEFT], part[LEFT]), 0
+    return count
+
+
+def filtered_words(
+    masks: Masks, classes: Classes, visible: NDArray[np.bool_] | None
+) -> tuple[OneHot, int]:
+    """With a spare last column, and a bound on the number of runs."""
+    if masks.dtype == np.uint8 and visible is None:
+        codes, class_of_code = masks, classes.of_octets
+    else:
+        found = classes.of(masks) if visible is None else np.where(visible, classes.of(masks), -1)
+        codes, class_of_code = (found - NO_CLASS).view(np.uint8), np.arange(256) + NO_CLASS
+    words = np.where(class_of_code == NO_CLASS, 0, 1 << class_of_code.clip(0, 15).astype(int))
+    filtered = np.empty((len(codes), codes.shape[1] + 1), np.uint16)
+    filtered[:, -1] = 0
+    return filtered, _filter(np.ascontiguousarray(codes), words.astype(np.uint16), filtered)
+
+
+def place_of(words: NDArray[np.integer]) -> ClassMap:
+    """The place of each word's one set bit, or `NO_CLASS`."""
+    return (np.bitwise_count(words - 1).view(np.int8) + 1) * (words != 0) + NO_CLASS
+
+
+def smoothed(masks: Masks, classes: Classes, visible: NDArray[np.bool_] | None) -> ClassMap:
+    return place_of(filtered_words(masks, classes, visible)[0][:, :-1])
+
+
+def find_blobs(
+    masks: Masks,
+    classes: Classes,
+    names: Sequence[str],
+    visible: NDArray[np.bool_] | None = None,
+    min_area: int = 1,
+) -> list[Blob]:
+    """Largest first. Equal ones are in the order in which their first pixels come."""
+    filtered, runs = filtered_words(masks, classes, visible)
+    table = np.empty((runs, BOTTOM + 1), np.int64)
+    table = table[: _label(filtered, table, np.empty(runs, np.int32))]
+    table = table[table[:, PIXELS] >= max(min_area, 1)]
+    table = table[np.argsort(-table[:, PIXELS], kind="stable")]
+    table[:, RIGHT:] -= table[:, LEFT:RIGHT]
+    centres = np.round(table[:, SUM_X:LEFT] / table[:, PIXELS, None], CENTRE_DECIMALS)
+    columns = (
+        np.array(names, object)[place_of(table[:, CLASS])].tolist(),
+        table[:, PIXELS].tolist(),
+        zip(*centres.T.tolist(), strict=True),
+        zip(*table[:, LEFT:].T.tolist(), strict=True),
+    )
+    return list(map(Blob._make, zip(*columns, strict=True)))

@@ -1,0 +1,90 @@
+"""A model on a device, asked about pictures and frames."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gausswire_hdl.spec.blobs import Blob
+from gausswire_hdl.spec.classes import NO_CLASS, Classes
+from gausswire_hdl.spec.constants import Masks
+from gausswire_hdl.spec.errors import GausswireError
+
+from ..arrays import ClassMap
+from ..devices import Device, opened
+from ..devices.device import Counts, Tally, model_of
+from ..model.model import Model
+from ..pictures.picture import AnyPicture, VideoFrame
+from ..pictures.reading import as_picture
+
+
+@dataclass(frozen=True)
+class ClassCounts(Counts):
+    classes: dict[str, int]
+    """Each pixel is in one class at most."""
+
+    @property
+    def shares(self) -> dict[str, float]:
+        return {name: pixels / self.pixels for name, pixels in self.classes.items()}
+
+
+class Classifier:
+    """Safe to share among threads. Transparent pixels are in no class, and are not counted."""
+
+    def __init__(self, model: Model, device: Device) -> None:
+        model.encoding.channel_order()  # refuses a model that is not for colours
+        device.load(model)
+        self.model, self.device = model, device
+
+    def masks(self, picture: AnyPicture) -> Masks:
+        encoding = self.model.encoding
+        if isinstance(picture, VideoFrame) and encoding.number.is_rgb:
+            return self.device.label_frame(picture)
+        return self.device.label(encoding.from_rgb(picture.rgb))
+
+    def count(self, picture: AnyPicture) -> ClassCounts:
+        model = self.model
+        if isinstance(picture, VideoFrame):
+            tally = Tally.of(self.masks(picture))
+        else:
+            tally = self.device.tally(model.encoding.from_rgb(picture.pixels))
+        counts, places = tally.counts(len(model.members)), model.classes.of(tally.masks)
+        classes = {
+            name: int(tally.samples[places == place].sum())
+            for place, name in enumerate(model.class_names)
+        }
+        return ClassCounts(counts.pixels, counts.accepted, counts.rejected, classes)
+
+    def locate(self, picture: AnyPicture, min_area: int = 1) -> list[Blob]:
+        from .blobs import find_blobs
+
+        model, masks = self.model, self.masks(picture)
+        return find_blobs(masks, model.classes, model.class_names, picture.visible, min_area)
+
+
+def class_map(masks: Masks, classes: Classes, picture: AnyPicture, *, smooth: bool) -> ClassMap:
+    """Each pixel's class. `smooth` filters out speckle, as is done before blobs are found."""
+    if smooth:
+        from .blobs import smoothed
+
+        return smoothed(masks, classes, picture.visible)
+    found = classes.of(masks)
+    return found if picture.visible is None else np.where(picture.visible, found, NO_CLASS)
+
+
+def locate(
+    model: Any, picture: Any, *, min_area: int = 1, device: str | Device = "cpu"
+) -> list[Blob]:
+    """Each class's blobs, largest first.
+
+    >>> gausswire.locate(model, "garden.jpg", min_area=100)[0]
+    Blob(class_name='ball', pixels=1005, centre=(30.0, 24.0), box=(12, 6, 37, 37))
+
+    `picture` is a path, a height × width × 3 array of uint8, or a frame from `read_video`.
+    Raises `GausswireError` if it cannot be read, or if the model is not for colours.
+    """
+    if not isinstance(min_area, int | np.integer) or min_area < 0:
+        raise GausswireError(f"min_area must be a whole number of pixels, not {min_area!r}")
+    source = picture if isinstance(picture, VideoFrame) else as_picture(picture)
+    with opened(device) as open_device:
+        return Classifier(model_of(model), open_device).locate(source, min_area)

@@ -1,0 +1,113 @@
+"""Find each class's blobs, with their area, centre and box."""
+
+import logging
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING, Any
+
+from . import options
+from .output import print_csv_row, print_json, print_table, printable
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from gausswire_hdl.spec.blobs import Blob
+
+    from .sources import Answer
+
+    Answers = Iterable[Answer[list[Blob]]]
+
+COLUMNS = ("class", "pixels", "x", "y", "left", "top", "width", "height")
+LISTED_IN_A_PICTURE, LISTED_IN_A_FRAME = 5, 1
+"""Of each class, in the table. JSON and CSV have every blob."""
+
+log = logging.getLogger("gausswire")
+
+
+def add_arguments(command: ArgumentParser) -> None:
+    options.add_sources(command)
+    command.add_argument(
+        "--min-area", type=options.positive, default=1, metavar="N", help="least pixels in a blob"
+    )
+    options.add_device(command)
+    options.add_json_or_csv(command)
+
+
+def as_json(answer: "Answer[list[Blob]]") -> dict[str, Any]:
+    blobs = [
+        {"class": name, "pixels": pixels, "centre": centre, "box": box}
+        for name, pixels, centre, box in answer.result
+    ]
+    return {**answer.origin, "blobs": blobs}
+
+
+def print_json_lines(answers: "Answers") -> None:
+    import json
+
+    import msgspec
+
+    for fields in map(as_json, answers):
+        # A frame may have thousands of blobs. Only `json` can spell a name that is not Unicode.
+        blobs = msgspec.json.encode(fields.pop("blobs"))
+        sys.stdout.buffer.write(b'%s, "blobs": %s}\n' % (json.dumps(fields)[:-1].encode(), blobs))
+        sys.stdout.buffer.flush()
+
+
+def print_csv(answers: "Answers", has_video: bool) -> None:
+    origins = ["path", "frame", "time"] if has_video else ["path"]
+    print_csv_row([*origins, *COLUMNS])
+    for origin, blobs in answers:
+        for name, pixels, centre, box in blobs:
+            print_csv_row([*(origin.get(key) for key in origins), name, pixels, *centre, *box])
+
+
+def largest(blobs: "list[Blob]", most: int) -> list[list[object]]:
+    """Rows for so many of each class."""
+    rows, listed = [], {}
+    for name, pixels, centre, box in blobs:
+        listed[name] = listed.get(name, 0) + 1
+        if listed[name] <= most:
+            rows.append([name, pixels, *(f"{each:.1f}" for each in centre), *box])
+    return rows
+
+
+def print_lines(answers: "Answers") -> None:
+    for index, (origin, blobs) in enumerate(answers):
+        if index == 0:
+            print("frame", *COLUMNS, "path", sep="\t")
+        for row in largest(blobs, LISTED_IN_A_FRAME):
+            cells = origin.get("frame", 0), *row, origin["path"]
+            print(*map(printable, cells), sep="\t", flush=True)
+
+
+def print_largest(answers: "Answers") -> None:
+    rows, found = [], 0
+    for origin, blobs in answers:
+        rows += ([*row, origin["path"]] for row in largest(blobs, LISTED_IN_A_PICTURE))
+        found += len(blobs)
+        if not blobs:
+            log.info("%s has no blobs", origin["path"])
+    if rows:
+        print_table([*COLUMNS, "path"], rows)
+    if found > len(rows):
+        log.info("%s smaller blobs are not listed; --json and --csv have all", found - len(rows))
+
+
+def run(arguments: Namespace) -> int:
+    from ..model.model import load
+    from .sources import Sources
+
+    model, sources = load(arguments.model), Sources(arguments)
+    with sources.classifier(model) as classifier:
+        answers = sources.answers(lambda picture: classifier.locate(picture, arguments.min_area))
+        if arguments.json and sources.videos:
+            print_json_lines(answers)
+        elif arguments.json:
+            print_json(list(map(as_json, answers)))
+        elif arguments.csv:
+            print_csv(answers, bool(sources.videos))
+        elif sources.videos:
+            print_lines(answers)
+        else:
+            print_largest(answers)
+    return sources.exit_status

@@ -1,0 +1,94 @@
+"""The pictures, folders and videos that `count` and `locate` are given."""
+
+import logging
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from ..answers.classifier import Classifier
+from ..devices import open_device
+from ..errors import GausswireError
+from ..model.model import Model
+from ..outputs import Kind, check_outputs
+from ..parallel import ordered_map
+from ..pictures.folders import expand_folders, map_pictures, warn_skipped
+from ..pictures.formats import is_video
+from ..pictures.picture import AnyPicture, UnreadablePicture
+from ..pictures.raw_video import read_raw_video
+from ..progress import progress_bar
+
+Result = TypeVar("Result")
+Work = Callable[[AnyPicture], Result]
+
+TIME_DECIMALS = 6
+log = logging.getLogger("gausswire")
+
+
+class Answer(NamedTuple, Generic[Result]):
+    origin: dict[str, Any]
+    """Its "path"; for video also its "frame", and its "time" unless that is raw."""
+    result: Result
+
+
+class Sources:
+    def __init__(self, arguments: Namespace) -> None:
+        self.arguments = arguments
+        self.named = arguments.images
+        check_outputs({Kind.WAVEFORMS: arguments.vcd}, [arguments.model, *self.named])
+        self.paths = self.named if arguments.raw else expand_folders(self.named)
+        self.videos = {name for name in self.named if arguments.raw or is_video(name)}
+        self.has_failed = self.has_answered = False
+
+    @property
+    def exit_status(self) -> int:
+        return int(self.has_failed or not self.has_answered)
+
+    @contextmanager
+    def classifier(self, model: Model) -> Iterator[Classifier]:
+        model.encoding.channel_order()  # refuses a model that is not for colours
+        is_one_picture = len(self.paths) == 1 and not self.videos
+        with (
+            open_device(self.arguments.device, waveforms=self.arguments.vcd) as device,
+            progress_bar(None, "px", is_one_picture) as device.progress,
+        ):
+            yield Classifier(model, device)
+
+    def _pictures(self, work: Work, paths: list[str]) -> Iterator[Answer]:
+        with progress_bar(len(paths), "picture", len(paths) > 1) as advance:
+            for path, result in map_pictures(work, paths):
+                advance(1)
+                if not isinstance(result, UnreadablePicture):
+                    yield Answer({"path": path}, result)
+                elif path in self.named:
+                    log.error("%s", result)
+                    self.has_failed = True
+                else:
+                    warn_skipped(path, result.reason)
+
+    def _frames(self, work: Work, path: str) -> Iterator[Answer]:
+        if size := self.arguments.raw:  # one at a time, so that a live pipe is answered at once
+            for number, frame in enumerate(read_raw_video(path, size)):
+                yield Answer({"path": path, "frame": number}, work(frame))
+            return
+        from ..pictures.video import read_video
+
+        def answer(frame: Any) -> Answer:
+            time = round(float(frame.time), TIME_DECIMALS)
+            return Answer({"path": path, "frame": frame.number, "time": time}, work(frame))
+
+        try:
+            yield from ordered_map(answer, read_video(path))
+        except GausswireError as error:
+            log.error("%s", error)
+            self.has_failed = True
+
+    def answers(self, work: Work[Result]) -> Iterator[Answer[Result]]:
+        """In the order given. A file that cannot be read is named, and the rest go on."""
+        for are_videos, group in groupby(self.paths, self.videos.__contains__):
+            paths = list(group)
+            videos = (answer for path in paths for answer in self._frames(work, path))
+            for answer in videos if are_videos else self._pictures(work, paths):
+                self.has_answered = True
+                yield answer

@@ -1,0 +1,73 @@
+"""One class's member: a twin SVM on weighted colours, snapped to the hardware's numbers."""
+
+import math
+
+import numpy as np
+
+from gausswire_hdl.spec.config import CoreConfig
+from gausswire_hdl.spec.number import STANDARD, NumberFormat
+
+from ..exact.member import Member, gamma_of
+from ..exact.quantise import Snapped, snap
+from .evidence import Cloud
+from .twin.batch import Entries, Objective, Twin, choose_basis, solve
+from .weighing import Sides, unmarked_colours
+
+MAX_VECTORS = CoreConfig.terms
+SHIFTS = (11, 9, 7)
+"""Kernels 38, 19 and 10 levels wide. A wide one carries best to colours that were not marked."""
+NARROWER_IF_LOSS_BELOW = 0.8
+"""As a share of the wider kernel's. Classes of nearly the same colour need a narrow one."""
+C_OWN, C_OTHER, RIDGE = 1.0, 10.0, 0.1
+MAX_CANDIDATES = 400
+"""On each side, for the basis."""
+MAX_DIFFERING = 50
+REGULARISATIONS = ((1, 0), (2, 0.06), (4, 0.1), (16, 0.15), (64, 0.2))
+"""Times the usual ridge, and the least |ρ|, to try until few enough colours differ. Rounding error
+grows with the coefficients, and a ρ near zero puts the boundary in the flat far field."""
+
+
+def entries_of(sides: Sides) -> list[Entries]:
+    rejected = map(np.concatenate, zip(sides.rejected, unmarked_colours(), strict=True))
+    return [Cloud(*rejected), sides.accepted]
+
+
+def candidates_in(cloud: Cloud, shift: int) -> np.ndarray:
+    """The mean colours of cells about as wide as the kernel."""
+    bits = shift // 2
+    while len((merged := Cloud.joined(cloud, bits=bits)).weights) > MAX_CANDIDATES:
+        bits += 1
+    return np.rint(merged.colours)
+
+
+def fit_twin(sides: Sides) -> Twin:
+    def with_kernel(shift: int) -> Twin:
+        objective = Objective(gamma_of(shift), C_OWN, C_OTHER, RIDGE)
+        candidates = np.unique(np.concatenate([candidates_in(s, shift) for s in sides]), axis=0)
+        return solve(entries, choose_basis(entries, candidates, MAX_VECTORS, objective), objective)
+
+    entries = entries_of(sides)
+    best = with_kernel(SHIFTS[0])
+    for shift in SHIFTS[1:]:
+        if (narrower := with_kernel(shift)).loss > NARROWER_IF_LOSS_BELOW * best.loss:
+            break
+        best = narrower
+    return best
+
+
+def as_member(twin: Twin, least_rho: float = 0) -> Member:
+    bias, *alpha = twin.expansion
+    rho = math.copysign(max(abs(bias), least_rho), -bias)
+    return Member(twin.basis, np.array(alpha), twin.objective.gamma, rho)
+
+
+def fit_member(sides: Sides, number: NumberFormat) -> Snapped:
+    twin, attempts = fit_twin(sides), []
+    for stiffness, least_rho in REGULARISATIONS:
+        objective = twin.objective._replace(ridge=RIDGE * stiffness)
+        member = as_member(solve(entries_of(sides), twin.basis, objective), least_rho)
+        tolerated = MAX_DIFFERING if number == STANDARD else 0
+        attempts.append(snap(member, number, tolerated))
+        if attempts[-1].differing <= tolerated:
+            break
+    return min(attempts, key=lambda snapped: snapped.differing)

@@ -1,0 +1,78 @@
+"""Marked pixels, tallied in small cells of the colour cube.
+
+A tally is whole numbers, so adding marks in any order, or in several runs, gives the same one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gausswire_hdl.spec.number import Integers
+
+from ..arrays import Floats, Pixels
+
+CELL_BITS = 3
+"""A cell is 8 levels wide. It keeps its pixels' mean, so a flat colour stays exact."""
+MAX_PIXELS_TALLIED = 100_000
+"""Of one class in one picture. Beyond this, each pixel that is taken stands for several."""
+
+Evidence = Integers
+"""A row for each occupied cell: its pixels, and their sums of red, green and blue."""
+NO_EVIDENCE: Evidence = np.zeros((0, 4), np.int64)
+
+
+def cell_of(colours: NDArray, bits: int = CELL_BITS) -> NDArray[np.intp]:
+    red, green, blue = (colours.astype(np.intp) >> bits).T
+    return (red << 8 - bits | green) << 8 - bits | blue
+
+
+def sums_by_cell(colours: NDArray, columns: NDArray, bits: int) -> NDArray:
+    """The first column must be positive."""
+    cells = cell_of(colours, bits)
+    sums = np.stack([np.bincount(cells, column) for column in columns.T], axis=1)
+    return sums[sums[:, 0] > 0]
+
+
+def tally(pixels: Pixels, chosen: NDArray[np.intp]) -> Evidence:
+    """Of the pixels at these places."""
+    stride = len(chosen) // MAX_PIXELS_TALLIED + 1
+    colours = pixels[chosen[::stride]]
+    columns = np.c_[np.ones(len(colours)), colours]
+    return stride * sums_by_cell(colours, columns, CELL_BITS).astype(np.int64)
+
+
+def added(*parts: Evidence) -> Evidence:
+    rows = np.concatenate(parts)
+    return sums_by_cell(rows[:, 1:] // rows[:, :1], rows, CELL_BITS).astype(np.int64)
+
+
+class Cloud(NamedTuple):
+    """Weighted colours."""
+
+    colours: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "Cloud":
+        return cls(evidence[:, 1:] / evidence[:, :1], evidence[:, 0].astype(float))
+
+    @classmethod
+    def joined(cls, *clouds: "Cloud", bits: int = CELL_BITS) -> "Cloud":
+        """With the colours in each cell merged into their mean."""
+        colours, weights = (np.concatenate(parts) for parts in zip(*clouds, strict=True))
+        sums = sums_by_cell(colours, np.c_[weights, weights[:, None] * colours], bits)
+        return cls(np.clip(sums[:, 1:] / sums[:, :1], 0, 255), sums[:, 0])
+
+    def scaled(self, factors: Floats | float) -> "Cloud":
+        return Cloud(self.colours, self.weights * factors)
+
+    def density(self, reach: float) -> Floats:
+        """For each cell, the weight near it, by a Gaussian of `reach` levels that peaks at 1."""
+        side = 256 >> CELL_BITS
+        grid = np.bincount(cell_of(self.colours), self.weights, side**3).reshape(side, side, side)
+        levels = np.arange(side) << CELL_BITS
+        blur = np.exp(-0.5 * np.square((levels[:, None] - levels) / reach).clip(max=100))
+        for _ in range(3):  # each product blurs the first axis, and moves it to the end
+            grid = np.tensordot(grid, blur, (0, 0))
+        return grid.ravel().astype(float, copy=False)

@@ -1,0 +1,125 @@
+"""The twin SVM's two planes, solved at once for entries that have been merged already.
+
+`learning` keeps the same planes optimal after every sample, in compiled code. Marks come a file or
+a stroke at a time, and this form needs no compiling and does not depend on their order.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats
+
+MAX_ROUNDS = 50
+MIN_STEP = 1e-4
+MAX_EXPONENT = 40
+"""Beyond this, products of kernel values would be slow subnormal numbers."""
+
+
+class Objective(NamedTuple):
+    """As the parameters of `OnlineTwinSVC`."""
+
+    gamma: float
+    c_own: float
+    c_other: float
+    ridge: float
+
+    def features(self, points: Floats, basis: Floats) -> Floats:
+        """For each point, 1 and then its kernel value at each basis vector."""
+        features = np.ones((len(points), len(basis) + 1))
+        exponents = np.matmul(points, 2 * self.gamma * basis.T, out=features[:, 1:])
+        exponents -= self.gamma * np.square(points).sum(axis=1)[:, None]
+        exponents -= self.gamma * np.square(basis).sum(axis=1)
+        np.exp(np.maximum(exponents, -MAX_EXPONENT, out=exponents), out=exponents)
+        return features
+
+    def regulariser(self, basis: Floats) -> Floats:
+        matrix = np.eye(len(basis) + 1)
+        matrix[1:, 1:] = self.features(basis, basis)[:, 1:] + self.ridge * np.eye(len(basis))
+        return matrix
+
+
+Entries = tuple[Floats, Floats]
+"""One class's points, and their weights."""
+
+
+class Twin(NamedTuple):
+    objective: Objective
+    basis: Floats
+    planes: Floats
+    """Each class's bias, followed by its coefficients."""
+    loss: float
+
+    @property
+    def expansion(self) -> Floats:
+        """The bias and the coefficients of a function that is positive on the second class."""
+        return self.planes[0] - self.planes[1]
+
+
+def choose_basis(
+    classes: Sequence[Entries], candidates: Floats, size: int, objective: Objective
+) -> Floats:
+    """Take, again and again, the candidate that lowers the two objectives most.
+
+    Every entry is treated as short of its margin, which makes this forward selection for least
+    squares: a Cholesky factorisation of each Hessian that chooses its pivots.
+    """
+    points, weights = (np.concatenate(parts) for parts in zip(*classes, strict=True))
+    is_other = np.repeat([[False, True], [True, False]], [len(w) for _, w in classes], axis=1)
+    weights = weights * np.where(is_other, objective.c_other, objective.c_own)  # for each plane
+    features, regulariser = (
+        objective.features(points, candidates),
+        objective.regulariser(candidates),
+    )
+    slopes = (weights * is_other) @ features
+    pivots = weights @ np.square(features) + regulariser.diagonal()
+    factors, chosen = np.zeros((2, 0, len(regulariser))), []
+    for step in range(min(size + 1, len(regulariser))):
+        gains = (np.square(slopes) / np.maximum(pivots, 1e-9)).sum(axis=0)
+        gains[chosen] = -1
+        chosen.append(best := int(gains.argmax()) if step else 0)  # the bias comes first
+        rows = (weights * features[:, best]) @ features + regulariser[best]
+        rows -= np.einsum("ps,psc->pc", factors[:, :, best], factors)
+        slopes -= rows * (slopes[:, best] / pivots[:, best])[:, None]
+        rows /= np.sqrt(pivots[:, best])[:, None]
+        pivots -= np.square(rows)
+        factors = np.concatenate([factors, rows[:, None]], axis=1)
+    return candidates[np.array(chosen[1:]) - 1]
+
+
+def solve_plane(fixed: Floats, others: Floats, weights: Floats) -> tuple[Floats, float]:
+    """The θ that minimises θᵀ·fixed·θ + Σ weight·max(0, 1 − other·θ)², and that minimum."""
+
+    def loss(theta: Floats) -> float:
+        return float(theta @ fixed @ theta + weights @ np.square(np.maximum(1 - others @ theta, 0)))
+
+    theta = np.zeros(len(fixed))
+    for _ in range(MAX_ROUNDS):
+        is_short = others @ theta < 1
+        pulls = others[is_short].T * weights[is_short]
+        goal = np.linalg.solve(fixed + pulls @ others[is_short], pulls.sum(axis=1))
+        if np.array_equal(others @ goal < 1, is_short):
+            return goal, loss(goal)
+        step, before = 1.0, loss(theta)
+        while loss(theta + step * (goal - theta)) > before and step > MIN_STEP:
+            step /= 2
+        theta += step * (goal - theta)
+    return theta, loss(theta)
+
+
+def solve(classes: Sequence[Entries], basis: Floats, objective: Objective) -> Twin:
+    features = [objective.features(points, basis) for points, _ in classes]
+    weights, regulariser = [weights for _, weights in classes], objective.regulariser(basis)
+    planes, losses = zip(
+        *(
+            solve_plane(
+                regulariser + objective.c_own * (features[own].T * weights[own]) @ features[own],
+                features[other],
+                objective.c_other * weights[other],
+            )
+            for own, other in ((0, 1), (1, 0))
+        ),
+        strict=True,
+    )
+    return Twin(objective, basis, np.array(planes), sum(losses))
