@@ -17,21 +17,25 @@ from common import arguments, table, timed
 from gausswire import Camera, ColorEnsemble, Model, read_picture
 from gausswire.colour_codes import unpack
 from gausswire.devices.serial.driver import SerialDriver
+from gausswire.devices.sweep import verify_device
 from gausswire.exact.member import nearest_shift
-from gausswire.exact.verify import channel_factors
+from gausswire.exact.verify import channel_factors, verify
 from gausswire.learn.clustering import find_clusters, variance
 from gausswire.learn.training import fit_svm, make_exact
 from gausswire_boards.boards.catalog import BOARDS
 from gausswire_boards.build import build
 from gausswire_boards.plan import plan_build, plan_camera
 from gausswire_hdl.spec.camera import CameraSettings
+from gausswire_hdl.spec.protocol import SWEEP_COLOURS
+from gausswire_hdl.video import latency_cycles
 from gausswire_sim.pins import PinChip
 from gausswire_sim.port import VirtualPort
 from gausswire_sim.sensor import CameraChip, frame_signals
-from gausswire_sim.streams import CompiledCore
+from gausswire_sim.streams import ByteChip, CompiledCore
 
 PLANE = 1 << 16
 CAMERA_FRAMES = 12
+FULL_HD = 1920 * 1080 * 60
 
 
 def fullest_model(pixels):
@@ -58,6 +62,22 @@ def run_core(config, model, reds):
         cycles += result.cycles
         differing += int(np.count_nonzero(result.words != expected))
     return len(reds) * PLANE / cycles, differing
+
+
+def sweep_core(config, models, reds):
+    """Like `run_core`, on the chip's own sweep, with each model in turn sent over the link.
+
+    The cycles in which the pipeline fills, at the start of each run of colours, are left out.
+    """
+    runs = range(reds[0] * PLANE // SWEEP_COLOURS, (reds[-1] + 1) * PLANE // SWEEP_COLOURS)
+    cycles, differing = 0, 0
+    with SerialDriver(VirtualPort(ByteChip(config))) as driver:
+        for model in models:
+            driver.load(model)
+            verdict = verify_device(driver, runs)
+            cycles += verdict.cycles - len(runs) * latency_cycles(config, model.constants.sizes)
+            differing += max(verdict.differing, verdict.faulty_runs) + verify(model).differing
+    return len(models) * len(reds) * PLANE / cycles, differing
 
 
 def link_rate(board, config, model, pixels):
@@ -96,15 +116,30 @@ def icetime(folder):
     return re.findall(r"\(([\d.]+) MHz\)", output)[-1]
 
 
+def arrangement(config):
+    if config.takes_every_cycle:
+        return "folded" if config.folded else f"unrolled, {config.members} × {config.terms} terms"
+    return f"{config.comparators} × {config.lanes}"
+
+
 def row(name, model, pixels, rate=None, camera=None, exhaustive=False):
     board = BOARDS[name.split(",")[0]]
     config = (plan_camera if camera else plan_build)(board, model.constants, rate)
     folder = Path("build/benchmarks", re.sub(r"\W+", "-", name))
     seconds, report = timed(lambda: build(board, config, model.constants, folder, camera))
+    again = (
+        not config.folded
+        and timed(lambda: build(board, config, model.constants, folder, camera))[0]
+    )
+    reds = range(256) if exhaustive and not options.quick else [128]
     if camera:
         core_rate, checked, link = camera_rate(config, model, camera, pixels), "–", "–"
+    elif config.unrolled:
+        second = ColorEnsemble(vectors=config.terms).fit(other_pixels).model_
+        per_cycle, differing = sweep_core(config, (model, second), reds)
+        core_rate, link = per_cycle * config.clock_hz, "–"
+        checked = f"{differing} of 2 × {len(reds) * PLANE:,}"
     else:
-        reds = range(256) if exhaustive and not options.quick else [128]
         per_cycle, differing = run_core(config, model, reds)
         core_rate, checked = per_cycle * config.clock_hz, f"{differing} of {len(reds) * PLANE:,}"
         link = f"{link_rate(board, config, model, pixels) / 1e6:.3f}"
@@ -112,30 +147,34 @@ def row(name, model, pixels, rate=None, camera=None, exhaustive=False):
     return (
         name,
         model.constants.terms,
-        "folded" if config.folded else f"{config.comparators} × {config.lanes}",
+        arrangement(config),
         ", ".join(used).replace("_", " "),
         f"{report['clock_mhz']:g} / {report['fmax_mhz']:.1f} / {icetime(folder)}",
         f"{core_rate / 1e6:.2f}",
         link,
         checked,
-        f"{seconds:.0f}",
+        f"{seconds:.0f} / {again:.1f}" if again else f"{seconds:.0f}",
     )
 
 
 options = arguments(__doc__, only="", quick=0)
 pixels = read_picture(options.data / "corel1k/flowers/600.jpg").pixels
 trained, fullest = ColorEnsemble().fit(pixels).model_, fullest_model(pixels)
-reduced = ColorEnsemble(vectors=8).fit(pixels).model_
+other_pixels = read_picture(options.data / "corel1k/buses/300.jpg").pixels
+reduced = {most: ColorEnsemble(vectors=most).fit(pixels).model_ for most in (6, 8, 12)}
 SETTINGS = {
     "icebreaker, standard": (fullest, {"exhaustive": True}),
-    "icebreaker, 8 vectors": (reduced, {}),
+    "icebreaker, 8 vectors": (reduced[8], {}),
     "icebreaker, --rate 2100000": (fullest, {"rate": 2.1e6}),
     "icebreaker, camera": (trained, {"camera": CameraSettings()}),
     "icebreaker, camera with match": (trained, {"camera": CameraSettings(0.1, 0.8)}),
     "icesugar, standard": (trained, {}),
     "ulx3s-12f, standard": (trained, {}),
     "ulx3s-45f, 320x240@90": (trained, {"rate": 320 * 240 * 90}),
-    "ulx3s-85f, 1920x1080@60": (trained, {"rate": 1920 * 1080 * 60, "exhaustive": True}),
+    "ulx3s-45f, 6 vectors, 1920x1080@60": (reduced[6], {"rate": FULL_HD}),
+    "ulx3s-85f, 8 vectors, --rate 148500000": (reduced[8], {"rate": 148.5e6, "exhaustive": True}),
+    "ulx3s-85f, 12 vectors, 1920x1080@60": (reduced[12], {"rate": FULL_HD, "exhaustive": True}),
+    "ulx3s-85f, 1920x1080@60": (trained, {"rate": FULL_HD, "exhaustive": True}),
 }
 table(
     [
@@ -147,7 +186,7 @@ table(
         "Core Mpx/s",
         "Link Mpx/s",
         "Colours differing",
-        "Build seconds",
+        "Build seconds: first / next model",
     ],
     (
         row(name, model, pixels, **settings)

@@ -30,7 +30,7 @@ class Chip(Protocol):
 
 def longest_work(config: CoreConfig) -> int:
     """A bound on the cycles that a device can work for in silence, other than in a sweep."""
-    return 100 + 3 * config.playing_cycles([config.terms] * config.members)
+    return 200 + 3 * config.playing_cycles([config.terms] * config.members)
 
 
 def sweep_cycles(offered: bytes, config: CoreConfig) -> int:

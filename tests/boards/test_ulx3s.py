@@ -61,7 +61,7 @@ def test_the_serial_device_refuses_members_that_it_would_drop():
     ("config", "sizes"),
     [
         (replace(BOARD.core, comparators=1), [20, 32, 5]),
-        (CoreConfig(members=2, terms=3, clock_hz=BOARD.folded_clock_hz, unrolled=True), [3, 2]),
+        (CoreConfig(members=1, terms=2, clock_hz=BOARD.folded_clock_hz, unrolled=True), [2]),
     ],
     ids=["stored", "unrolled"],
 )

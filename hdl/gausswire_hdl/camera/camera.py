@@ -1,6 +1,6 @@
 """The camera's parts, joined to each other."""
 
-from typing import Any
+from typing import Any, Protocol
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
@@ -35,6 +35,19 @@ PINS = wiring.Signature(
 )
 
 
+class Pins(Protocol):
+    """The members of `PINS`, for type checkers."""
+
+    vsync: Signal
+    href: Signal
+    data: Signal
+    xclk: Signal
+    sioc: Signal
+    siod_low: Signal
+    siod: Signal
+    triggered: Signal
+
+
 class Camera(wiring.Component):
     """sensor → colour table → counters → reports and the trigger pin.
 
@@ -52,7 +65,7 @@ class Camera(wiring.Component):
     reports, rows : Out; frames for the link
     """
 
-    pins: Any
+    pins: Pins
     load: stream.Interface
     checksum: Signal
     new_model: Signal

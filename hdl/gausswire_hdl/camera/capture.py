@@ -3,13 +3,14 @@
 from typing import Any
 
 from amaranth import Cat, Module, Signal
-from amaranth.lib import data, wiring
+from amaranth.lib import wiring
+from amaranth.lib.data import StructLayout, View
 from amaranth.lib.fifo import AsyncFIFO
 from amaranth.lib.wiring import In, Out
 
 from ..spec.camera import SNAPSHOT_STEP, CameraSettings
 
-EVENT = data.StructLayout({"colour": 16, "in_snapshot": 1, "pixel": 1, "end": 1, "good": 1})
+EVENT = StructLayout({"colour": 16, "in_snapshot": 1, "pixel": 1, "end": 1, "good": 1})
 """A pixel, the end of a frame, or with neither bit set nothing."""
 
 
@@ -22,8 +23,8 @@ class Capture(wiring.Component):
 
     vsync: Signal
     href: Signal
+    event: View
     data: Signal
-    event: Any
 
     def __init__(self, settings: CameraSettings) -> None:
         self.settings = settings

@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth import Cat, Module, Signal
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from .table import ACCESS
@@ -20,7 +20,7 @@ class TableFiller(wiring.Component):
     finished: Signal
     colours: stream.Interface
     masks: stream.Interface
-    access: Any
+    access: data.View
 
     def __init__(self) -> None:
         super().__init__(

@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth import Array, Cat, Const, Module, Signal
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
@@ -29,7 +29,7 @@ class Reporter(wiring.Component):
     """
 
     ended: Signal
-    counts: Any
+    counts: data.View
     good: Signal
     has_model: Signal
     checksum: Signal

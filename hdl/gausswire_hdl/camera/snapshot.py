@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth import Const, Module, Mux, Signal
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..pipeline import delay_valid, register
@@ -22,8 +22,8 @@ class Snapshot(wiring.Component):
 
     request: Signal
     allowed: Signal
-    event: Any
-    access: Any
+    event: data.View
+    access: data.View
     stored: Signal
     o: stream.Interface
 

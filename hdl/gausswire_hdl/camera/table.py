@@ -18,7 +18,7 @@ class LargeRam(wiring.Component):
     A platform with a `get_large_ram` method supplies its own primitives; this is the portable form.
     """
 
-    access: Any
+    access: data.View
     data: Signal
 
     latency = 3
@@ -50,7 +50,7 @@ class ColourTables(wiring.Component):
 
     colour: Signal
     mask: Signal
-    back: Any
+    back: data.View
     back_data: Signal
     swap: Signal
 

@@ -181,7 +181,7 @@ class FrameEncoder(wiring.Component):
 class FrameMerger(wiring.Component):
     """Whole frames of tokens from each of `i` in turn. One token every two cycles."""
 
-    i: list[Any]
+    i: list[stream.Interface]
     o: stream.Interface
 
     def __init__(self, sources: int) -> None:
