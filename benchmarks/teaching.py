@@ -26,7 +26,7 @@ from scenes import CLASSES, garden
 
 OTHER_LIGHTS = [[0.8] * 3, [0.6] * 3, [1.25] * 3, [1.1, 1, 0.9], [0.9, 1, 1.1]]
 DAB_RADIUS, ROUNDS = 8, 5
-FOREST_PIXELS = 100_000
+FOREST_PIXELS = 50_000
 
 
 def grabcut(*parts):
@@ -151,12 +151,15 @@ def masks():
             for model in models
         )
 
+    photos = list(grabcut())
     table(
         ["Accuracy %, on other pixels / other pictures", "teach", "Reversed", "Steady", "Forest"],
         (
             row(*each)
             for each in (
-                ("grabcut", list(grabcut()), {"object": 255}, 128),
+                ("grabcut, the first 16", photos, {"object": 255}, 128),
+                ("grabcut, the last 16", photos[::-1], {"object": 255}, 128),
+                ("grabcut, every other", photos[1::2] + photos[::2], {"object": 255}, 128),
                 ("gardens", [garden(seed, 240, 320, texture=20) for seed in range(32)], CLASSES),
                 ("collages", list(collages()), CLASSES),
             )

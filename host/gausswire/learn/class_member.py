@@ -10,15 +10,15 @@ from gausswire_hdl.spec.number import STANDARD, NumberFormat
 from ..exact.member import Member, gamma_of
 from ..exact.quantise import Snapped, snap
 from .evidence import Cloud
-from .twin.batch import Entries, Objective, Twin, choose_basis, solve
+from .twin.batch import Entries, Objective, Twin, choose_basis, move_basis, solve
 from .weighing import Sides, unmarked_colours
 
 MAX_VECTORS = CoreConfig.terms
 SHIFTS = (11, 9, 7)
 """Kernels 38, 19 and 10 levels wide. A wide one carries best to colours that were not marked."""
-NARROWER_IF_LOSS_BELOW = 0.8
-"""As a share of the wider kernel's. Classes of nearly the same colour need a narrow one."""
-C_OWN, C_OTHER, RIDGE = 1.0, 10.0, 0.1
+MIN_GAIN = 0.2
+"""The share of the loss that a narrower kernel must save, when marks are few."""
+C_OWN, C_OTHER, RIDGE = 3.0, 10.0, 0.1
 MAX_CANDIDATES = 400
 """On each side, for the basis."""
 MAX_DIFFERING = 50
@@ -43,13 +43,18 @@ def candidates_in(cloud: Cloud, shift: int) -> np.ndarray:
 def fit_twin(sides: Sides) -> Twin:
     def with_kernel(shift: int) -> Twin:
         objective = Objective(gamma_of(shift), C_OWN, C_OTHER, RIDGE)
-        candidates = np.unique(np.concatenate([candidates_in(s, shift) for s in sides]), axis=0)
-        return solve(entries, choose_basis(entries, candidates, MAX_VECTORS, objective), objective)
+        candidates = [candidates_in(side, shift) for side in (sides.rejected, sides.accepted)]
+        basis = choose_basis(
+            entries, np.unique(np.vstack(candidates), axis=0), MAX_VECTORS, objective
+        )
+        moved = move_basis(entries, basis, objective, bounds=(0, 255))
+        return solve(entries, np.unique(np.rint(moved), axis=0), objective)
 
     entries = entries_of(sides)
+    min_gain = MIN_GAIN * (1 - sides.plenty)
     best = with_kernel(SHIFTS[0])
     for shift in SHIFTS[1:]:
-        if (narrower := with_kernel(shift)).loss > NARROWER_IF_LOSS_BELOW * best.loss:
+        if (narrower := with_kernel(shift)).loss > (1 - min_gain) * best.loss:
             break
         best = narrower
     return best

@@ -119,12 +119,12 @@ def masks_for(pictures: Sequence[FilePath], mask: Any) -> list[Any]:
         by_stem.setdefault(Path(path).stem, []).append(path)
 
     def mask_for(picture: FilePath) -> str:
-        def likeness(path: str) -> int:
+        def likeness(path: str) -> tuple[int, int]:
             folders = (Path(each).absolute().parent.parts[::-1] for each in (picture, path))
-            return len(list(takewhile(bool, map(operator.eq, *folders))))
+            return len(list(takewhile(bool, map(operator.eq, *folders)))), -len(Path(path).parts)
 
         found = by_stem.get(stem := Path(picture).stem, [])
-        best = max(map(likeness, found), default=0)
+        best = max(map(likeness, found), default=None)
         if len(found := [path for path in found if likeness(path) == best]) != 1:
             raise GausswireError(
                 f"{mask} holds {len(found)} masks for {picture}; give it one, such as {stem}.png"

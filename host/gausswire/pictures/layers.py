@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gausswire_hdl.spec.errors import GausswireError
 
 from ..arrays import UNLABELLED, ClassMap
+from ..colour_codes import pack, unpack
 from . import reading, srgb
 from .labels import Chosen, find_labels
 from .picture import UPRIGHT, Picture
@@ -124,8 +125,8 @@ def colour_change(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> NDArra
 
 def commonest_colour(colours: NDArray[np.uint8]) -> NDArray[np.uint8]:
     sample = colours[:: len(colours) // 20_000 + 1]
-    distinct, counts = np.unique(sample, axis=0, return_counts=True)
-    return distinct[counts.argmax()]
+    distinct, counts = np.unique(pack(sample), return_counts=True)
+    return unpack(distinct)[counts.argmax()]
 
 
 def as_colours(layer: Layer) -> NDArray[np.uint8] | None:

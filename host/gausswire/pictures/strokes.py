@@ -1,5 +1,6 @@
 """Finding painted strokes: on a copy of the photo, on a plain ground or on a transparent layer."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -24,17 +25,32 @@ BOLD_CHANGE = 40
 MIN_STROKE, MIN_LOSSY_STROKE = 4, 24
 """Fewer pixels than this are a speck, such as compression leaves around a stroke."""
 EDGE_PIXELS = 2
+GROUND_SAMPLES = 100_000
 MAX_INKS = 16
 SAME_INK = 64
 NEIGHBOURS = np.ones((3, 3), bool)
 
 
 class Paint(NamedTuple):
-    rgb: Colours
-    ground: Colours
-    """What was painted on."""
     covered: Chosen
+    colours: Colours
+    ground: Colours
+    """Of each covered pixel, its colour and what was painted on. Most pixels are not covered."""
     is_lossy: bool
+
+    @classmethod
+    def on(cls, ground: Colours, rgb: Colours, covered: Chosen, is_lossy: bool) -> "Paint":
+        places = np.divmod(np.flatnonzero(covered), covered.shape[1])
+        return cls(covered, rgb[places], ground[places], is_lossy)
+
+    def spread(self, chosen: Chosen) -> Chosen:
+        """From an entry for each covered pixel to one for every pixel."""
+        marked = np.zeros_like(self.covered)
+        marked[self.covered] = chosen
+        return marked
+
+    def ink(self, marked: Chosen) -> Colours:
+        return commonest_colour(self.colours[marked[self.covered]])
 
 
 def tint(rgb: Colours, channel: int) -> NDArray[np.int16]:
@@ -48,7 +64,8 @@ def has_tint(colours: Any, channel: int) -> Any:
 
 def ground_under(rgb: Colours, picture: Picture) -> Colours:
     """The photo or one plain colour, whichever more of the pixels show."""
-    sample, photo = rgb[::3, ::3], picture.rgb[::3, ::3]
+    step = max(3, math.isqrt(rgb.size // (3 * GROUND_SAMPLES)))
+    sample, photo = rgb[::step, ::step], picture.rgb[::step, ::step]
     unpainted = sample[~has_tint(sample, GREEN) & ~has_tint(sample, RED)]
     plain = commonest_colour(unpainted) if len(unpainted) else np.zeros(3, np.uint8)
     like_plain, like_photo = (colour_change(sample, each) <= SAME_COLOUR for each in (plain, photo))
@@ -61,39 +78,49 @@ def find_paint(rgb: Colours, opaque: Chosen | None, picture: Picture) -> Paint:
     elif np.mean(colour_change(rgb[opaque], picture.rgb[opaque]) <= ROUNDING) > 0.5:
         ground = picture.rgb  # a copy of a photo that has transparent parts
     else:
-        return Paint(rgb, np.zeros_like(rgb), opaque, is_lossy=False)
+        return Paint.on(np.zeros(rgb.shape, np.uint8), rgb, opaque, is_lossy=False)
     change = colour_change(rgb, ground) * (opaque is None or opaque)
     # In an exact copy any change is paint, so a green stroke is seen even on grass.
     is_lossy = bool(np.mean((change > 0) & (change <= ROUNDING)) > 0.01)
-    return Paint(rgb, ground, change >= (BOLD_CHANGE if is_lossy else ROUNDING + 1), is_lossy)
+    return Paint.on(ground, rgb, change >= (BOLD_CHANGE if is_lossy else ROUNDING + 1), is_lossy)
 
 
-def connected_parts(marked: Chosen) -> NDArray[np.int32]:
-    parts = np.empty(marked.shape, np.int32)
-    ndimage.label(marked, NEIGHBOURS, parts)
-    return parts
+def parts_of(marked: Chosen) -> NDArray[np.int32]:
+    """The number of the connected part that each marked pixel is in."""
+    # One empty row keeps parts apart as well as a thousand do.
+    has_marks = marked.any(axis=1)
+    rows = marked[has_marks | np.roll(has_marks, 1)]
+    parts = np.empty(rows.shape, np.int32)
+    ndimage.label(rows, NEIGHBOURS, parts)
+    return parts[rows]
 
 
 def without_specks(marked: Chosen, paint: Paint) -> Chosen:
     if not marked.any():
         return marked
-    parts, least = connected_parts(marked), MIN_LOSSY_STROKE if paint.is_lossy else MIN_STROKE
-    kept = np.zeros_like(marked)
-    kept[marked] = (np.bincount(parts[marked]) >= least)[parts[marked]]
+    least = MIN_LOSSY_STROKE if paint.is_lossy else MIN_STROKE
+    parts, kept = parts_of(marked), np.zeros_like(marked)
+    kept[marked] = (np.bincount(parts) >= least)[parts]
     return kept
 
 
 def with_edges(marked: Chosen) -> Chosen:
-    return np.asarray(ndimage.maximum_filter(marked, 2 * EDGE_PIXELS + 1), bool)
+    grown = marked.copy()
+    for _ in range(EDGE_PIXELS):  # several times quicker than a maximum filter
+        for turned in (grown, grown.T):
+            before = turned.copy(order="K")
+            turned[1:] |= before[:-1]
+            turned[:-1] |= before[1:]
+    return grown
 
 
 def tinted_strokes(paint: Paint, channel: int, is_flat: Chosen) -> Chosen:
-    colours, ground = paint.rgb[paint.covered], paint.ground[paint.covered]
+    """`is_flat` has an entry for each covered pixel."""
+    colours, ground = paint.colours, paint.ground
     # The soft edge of a green stroke on something red is changed and red, but it is less red.
     adds_tint = tint(colours, channel) > tint(ground, channel)
     adds_tint &= colour_change(colours, ground) >= BOLD_CHANGE
-    marked = np.zeros_like(paint.covered)
-    marked[paint.covered] = has_tint(colours, channel) & (adds_tint | is_flat[paint.covered])
+    marked = paint.spread(has_tint(colours, channel) & (adds_tint | is_flat))
     return without_specks(marked, paint) if paint.is_lossy else marked
 
 
@@ -110,12 +137,14 @@ def other_paint(paint: Paint, strokes: list[Chosen]) -> Chosen:
     if not (others := paint.covered & ~known).any():
         return others
     others &= ~with_edges(known)
-    parts = connected_parts(paint.covered)
+    if not others.any():
+        return others
+    parts, are_others = parts_of(paint.covered), others[paint.covered]
     for marked in strokes:
-        beside = others & np.isin(parts, np.unique(parts[marked]))
-        ink = commonest_colour(paint.rgb[marked])
-        others[beside] = ~is_blend(paint.rgb[beside], paint.ground[beside], ink)
-    return without_specks(others, paint)
+        beside = are_others & np.isin(parts, np.unique(parts[marked[paint.covered]]))
+        blends = is_blend(paint.colours[beside], paint.ground[beside], paint.ink(marked))
+        are_others[beside] = ~blends
+    return without_specks(paint.spread(are_others), paint)
 
 
 def painted_strokes(
@@ -123,17 +152,21 @@ def painted_strokes(
 ) -> LabelMap:
     """A label for all paint of each of the `tints`, and one for each other ink."""
     paint = find_paint(rgb, opaque, picture)
-    is_flat = in_flat_patch(pack(rgb)) & (not paint.is_lossy)
+    # Uncovered pixels are all 0 here, and every covered one is more.
+    numbers = np.zeros(paint.covered.shape, np.uint32)
+    numbers[paint.covered] = pack(paint.colours) + 1
+    is_flat = in_flat_patch(numbers)[paint.covered] & (not paint.is_lossy)
     strokes = [tinted_strokes(paint, channel, is_flat) for channel in tints]
     strokes = [marked for marked in strokes if marked.any()]
     others = other_paint(paint, strokes)
     while others.any() and len(strokes) < MAX_INKS:
-        strokes.append(others & (colour_change(rgb, commonest_colour(rgb[others])) <= SAME_INK))
+        is_alike = colour_change(paint.colours, paint.ink(others)) <= SAME_INK
+        strokes.append(others & paint.spread(is_alike))
         others = without_specks(others & ~with_edges(strokes[-1]), paint)
 
     codes, labels = np.full(paint.covered.shape, NO_LABEL, np.int8), []
     for code, marked in enumerate(strokes):
         codes[marked] = code
-        red, green, blue = commonest_colour(rgb[marked]).tolist()
+        red, green, blue = paint.ink(marked).tolist()
         labels.append(Label(int(np.count_nonzero(marked)), colour=(red, green, blue)))
     return LabelMap(codes, labels)

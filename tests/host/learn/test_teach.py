@@ -39,7 +39,9 @@ def files(tmp_path, monkeypatch):
 
 
 def marked(source, *choice):
-    return read_marks(source, gausswire.read_picture("photo.png"), LabelChoice(*choice))
+    picture = gausswire.read_picture("photo.png")
+    classes = read_marks(source, picture, LabelChoice(*choice))
+    return picture.rgb[classes == 0], picture.rgb[classes == -1]
 
 
 def sizes(source, *choice):
@@ -147,24 +149,60 @@ def test_a_resumed_run_equals_an_unbroken_one(run):
     assert Path("m.json").read_bytes() == Path("whole.json").read_bytes()
 
 
-def test_a_small_later_mark_overrides_a_large_mistake(run):
-    card = PHOTO.copy()
-    card[150:, 40:120] = np.random.default_rng(0).normal((40, 60, 220), 5, (64, 80, 3))
-    Image.fromarray(card).save("card.png")
-    wrong = numbered("wrong.png", [*YES, ((50, 180, 110, 180), 30)])
-    run("teach", "card.png", wrong, "-o", "m.json")
-    assert accepted("m.json", card[150:, 40:120]) > 0.99
-    run(
-        "teach",
-        "card.png",
-        numbered("fix.png", [], [((60, 160, 70, 160), 3)]),
-        "--from",
-        "m.json",
-        "-o",
-        "m.json",
-    )
-    assert accepted("m.json", card[150:, 40:120]) < 0.01
-    assert accepted("m.json", PHOTO[90:120, 140:180]) > 0.9
+def cards(*colours, noise=4):
+    """A column of 100 × 400 pixels for each colour."""
+    flat = np.repeat(np.array(colours, float), 100, axis=0)[None].repeat(400, axis=0)
+    return np.clip(np.random.default_rng(0).normal(flat, noise), 0, 255).astype(np.uint8)
+
+
+def marks_on(picture, *strokes):
+    marks = np.zeros(picture.shape[:2], np.uint8)
+    for card, rows, number in strokes:
+        marks[:rows, 100 * card + 10 : 100 * card + 90] = number
+    return marks
+
+
+def shares(model, picture):
+    return (model.predict(picture) == 1).reshape(400, -1, 100).mean(axis=(0, 2)).round(1).tolist()
+
+
+def test_a_correction_erases_only_what_it_outweighs(caplog):
+    picture = cards((200, 60, 40), (40, 60, 220), (90, 90, 90))
+    model = gausswire.teach(picture, marks_on(picture, (0, 30, 1), (1, 30, 1), (2, 30, 2)))
+    model = gausswire.teach(picture, marks_on(picture, (1, 3, 2)), start=model)
+    assert shares(model, picture) == [1, 1, 0]
+    assert "0% of the marks for no are followed" in caplog.text
+    model = gausswire.teach(picture, marks_on(picture, (1, 60, 2)), start=model)
+    assert shares(model, picture) == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("colour", "number"),
+    [((140, 42, 28), 2), ((225, 75, 65), 2), ((30, 220, 230), 1), ((100, 115, 85), 1)],
+    ids=["its shade", "near it", "far from all", "near the background"],
+)
+def test_a_dab_on_a_new_colour_takes_effect_beside_huge_marks(colour, number):
+    picture = cards((200, 60, 40), (90, 90, 90), colour)
+    marks = marks_on(picture, (0, 400, 1), (1, 400, 2))
+    model = gausswire.teach([picture] * 8, [marks] * 8)
+    assert shares(model, picture) == [1, 0, number - 1]
+    model = gausswire.teach(picture, marks_on(picture, (2, 2, number)), start=model)
+    assert shares(model, picture) == pytest.approx([1, 0, 2 - number], abs=0.11)
+
+
+def test_nearly_equal_colours_are_told_apart():
+    picture = cards((120, 130, 90), (128, 136, 90), (136, 142, 90), noise=1)
+    model = gausswire.teach(picture, marks_on(picture, (0, 20, 2), (1, 20, 1), (2, 20, 2)))
+    assert shares(model, picture) == [0, 1, 0]
+
+
+def test_lighting_sets_how_far_the_light_may_change():
+    picture = cards((230, 150, 60), (70, 110, 60), (120, 140, 200))
+    marks = marks_on(picture, (0, 30, 1), (1, 30, 2), (2, 30, 2))
+    models = [gausswire.teach(picture, marks, lighting=name) for name in ("steady", None, "wide")]
+    for gain, expected in ((1, [1, 1, 1]), (0.6, [0, 1, 1]), (0.4, [0, 0, 1])):
+        found = [shares(model, np.uint8(picture * gain)) for model in models]
+        assert found == [[accepted, 0, 0] for accepted in expected]
 
 
 def test_precision_and_recall(run):

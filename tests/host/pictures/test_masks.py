@@ -1,6 +1,7 @@
 """Masks as labelling tools, paint programs and NumPy make them."""
 
 import json
+from collections import namedtuple
 
 import numpy as np
 import pytest
@@ -39,13 +40,17 @@ def blurred(sigma):
     return np.uint8(np.rint(ndimage.gaussian_filter(np.float32(WHITE), sigma)))
 
 
+Mask = namedtuple("Mask", "wanted unwanted")
+
+
 @pytest.fixture
 def read(tmp_path):
     def read(mask, suffix="png", choice=(), **options):
         if suffix:
             image = mask if isinstance(mask, Image.Image) else Image.fromarray(mask)
             image.save(mask := tmp_path / f"mask.{suffix}", **options)
-        return read_mask(mask, Picture(PHOTO), LabelChoice(*choice))
+        classes = read_mask(mask, Picture(PHOTO), LabelChoice(*choice))
+        return Mask(classes == 0, classes == -1)
 
     return read
 

@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 
 from ...arrays import Floats
 
 MAX_ROUNDS = 50
+MAX_MOVES = 15
 MIN_STEP = 1e-4
 MAX_EXPONENT = 40
 """Beyond this, products of kernel values would be slow subnormal numbers."""
@@ -88,13 +90,17 @@ def choose_basis(
     return candidates[np.array(chosen[1:]) - 1]
 
 
-def solve_plane(fixed: Floats, others: Floats, weights: Floats) -> tuple[Floats, float]:
-    """The θ that minimises θᵀ·fixed·θ + Σ weight·max(0, 1 − other·θ)², and that minimum."""
+def solve_plane(
+    fixed: Floats, others: Floats, weights: Floats, theta: Floats
+) -> tuple[Floats, float]:
+    """The θ that minimises θᵀ·fixed·θ + Σ weight·max(0, 1 − other·θ)², and that minimum.
+
+    Newton's iteration starts from `theta`.
+    """
 
     def loss(theta: Floats) -> float:
         return float(theta @ fixed @ theta + weights @ np.square(np.maximum(1 - others @ theta, 0)))
 
-    theta = np.zeros(len(fixed))
     for _ in range(MAX_ROUNDS):
         is_short = others @ theta < 1
         pulls = others[is_short].T * weights[is_short]
@@ -104,22 +110,53 @@ def solve_plane(fixed: Floats, others: Floats, weights: Floats) -> tuple[Floats,
         step, before = 1.0, loss(theta)
         while loss(theta + step * (goal - theta)) > before and step > MIN_STEP:
             step /= 2
-        theta += step * (goal - theta)
+        theta = theta + step * (goal - theta)
     return theta, loss(theta)
+
+
+def solve_planes(classes: Sequence[Entries], features: Sequence[Floats], start: Twin) -> Twin:
+    objective, regulariser = start.objective, start.objective.regulariser(start.basis)
+    planes, total = np.empty_like(start.planes), 0.0
+    for own, other in ((0, 1), (1, 0)):
+        pulls = objective.c_own * features[own].T * classes[own][1]
+        fixed, pushes = regulariser + pulls @ features[own], objective.c_other * classes[other][1]
+        planes[own], loss = solve_plane(fixed, features[other], pushes, start.planes[own])
+        total += loss
+    return start._replace(planes=planes, loss=total)
+
+
+def unsolved(basis: Floats, objective: Objective) -> Twin:
+    return Twin(objective, basis, np.zeros((2, len(basis) + 1)), np.inf)
 
 
 def solve(classes: Sequence[Entries], basis: Floats, objective: Objective) -> Twin:
     features = [objective.features(points, basis) for points, _ in classes]
-    weights, regulariser = [weights for _, weights in classes], objective.regulariser(basis)
-    planes, losses = zip(
-        *(
-            solve_plane(
-                regulariser + objective.c_own * (features[own].T * weights[own]) @ features[own],
-                features[other],
-                objective.c_other * weights[other],
-            )
-            for own, other in ((0, 1), (1, 0))
-        ),
-        strict=True,
-    )
-    return Twin(objective, basis, np.array(planes), sum(losses))
+    return solve_planes(classes, features, unsolved(basis, objective))
+
+
+def move_basis(
+    classes: Sequence[Entries], basis: Floats, objective: Objective, bounds: tuple[float, float]
+) -> Floats:
+    """The basis after some steps of L-BFGS on the two objectives."""
+    twin, unit = unsolved(basis, objective), 0.25 / np.sqrt(objective.gamma)
+
+    def loss_and_slope(flat: Floats) -> tuple[float, Floats]:
+        nonlocal twin
+        moved = unit * flat.reshape(basis.shape)
+        features = [objective.features(points, moved) for points, _ in classes]
+        twin = solve_planes(classes, features, twin._replace(basis=moved))
+        # The planes are optimal, so only the kernel values need a derivative. Each point, and each
+        # other basis vector, pulls a vector towards itself.
+        alphas = twin.planes[:, 1:]
+        pulls = [(moved, alphas.T @ alphas * objective.features(moved, moved)[:, 1:])]
+        for own, (points, weights) in enumerate(classes):
+            errors = features[own] @ twin.planes.T
+            errors[:, own] *= objective.c_own
+            errors[:, 1 - own] = objective.c_other * np.minimum(errors[:, 1 - own] - 1, 0)
+            pulls.append((points, (errors * weights[:, None]) @ alphas * features[own][:, 1:]))
+        slope = sum(pull.T @ points - pull.sum(axis=0)[:, None] * moved for points, pull in pulls)
+        return twin.loss, 4 * objective.gamma * unit * np.ravel(slope)
+
+    limits, options = [np.divide(bounds, unit)] * basis.size, {"maxfun": MAX_MOVES}
+    found = minimize(loss_and_slope, basis.ravel() / unit, jac=True, bounds=limits, options=options)
+    return unit * found.x.reshape(basis.shape)
