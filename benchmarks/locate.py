@@ -19,7 +19,7 @@ from gausswire.cli import main
 from gausswire.pictures.folders import list_pictures
 
 WIDTH, HEIGHT, CLASSES, BITS_A_SECOND = 1920, 1080, 8, 12_000_000
-LOOPS = 10
+LOOPS = 30
 """The encoded frames are repeated this often in the file."""
 
 
@@ -59,9 +59,9 @@ def opencv_blobs(rgb, ranges):
     return [cv2.connectedComponentsWithStats(cv2.inRange(hsv, *limits)) for limits in ranges]
 
 
-def command(name):
+def command(words):
     with Path(os.devnull).open("w") as nowhere, contextlib.redirect_stdout(nowhere):
-        assert main([name, "model.json", "clip.mp4", "--json"]) == 0
+        assert main([*words.split(), "model.json", "clip.mp4", "--json"]) == 0
 
 
 def row(path):
@@ -86,10 +86,12 @@ def row(path):
             lambda rgb: opencv_blobs(rgb, ranges),
         )
     )
-    jobs = decode, decode, command, command
+    jobs = decode, decode, command, command, command
     bare, to_rgb, *handled = (
         LOOPS * options.frames / best_of(2, lambda job=job, its=its: job(its))
-        for job, its in zip(jobs, (False, True, "count", "locate"), strict=True)
+        for job, its in zip(
+            jobs, (False, True, "count", "locate", "locate --min-area 100"), strict=True
+        )
     )
     return (
         Path(path).stem.split("_")[0],
@@ -101,13 +103,13 @@ def row(path):
     )
 
 
-options = arguments(__doc__, frames=30, photos=3)
+options = arguments(__doc__, frames=30, photos=2)
 paths = list_pictures(options.data.resolve() / "fullsize")[: options.photos]
 os.chdir(use_scratch_cache())
 table(
     [
         *("Scene", "Blobs a frame", "ms a frame: `locate` / OpenCV", "Ratio"),
-        *("Frames/s decoded: bare / to RGB", "`count`", "`locate`"),
+        *("Frames/s decoded: bare / to RGB", "`count`", "`locate`", "`--min-area 100`"),
     ],
     map(row, paths),
 )

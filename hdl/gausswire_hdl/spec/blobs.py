@@ -4,16 +4,7 @@ The filter gives a pixel the class that at least five of its 3 × 3 window have,
 class. Beyond the picture's edge there is no class. For each class, that is a median filter.
 """
 
-from typing import Any, NamedTuple
-
-
-class Blob(NamedTuple):
-    class_name: str
-    pixels: int
-    centre: tuple[float, float]
-    """The mean x and y of its pixels, counted from the top left pixel."""
-    box: tuple[int, int, int, int]
-    """x, y, width and height."""
+from typing import Any
 
 
 def without_speckle(above: Any, level: Any, below: Any) -> Any:

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec import Struct
 from numba import njit
 from numpy.typing import NDArray
 
-from gausswire_hdl.spec.blobs import Blob, without_speckle
+from gausswire_hdl.spec.blobs import without_speckle
 from gausswire_hdl.spec.classes import NO_CLASS, Classes
-from gausswire_hdl.spec.constants import Masks
+from gausswire_hdl.spec.constants import Masks, mask_type
 from gausswire_hdl.spec.number import Integers
 
 from ..arrays import ClassMap
 from ..jit import kernel
 
-OneHot = NDArray[np.uint16]
+OneHot = NDArray[np.unsignedinteger]
 """Each pixel's class as a word with that bit set, or 0 for no class."""
 
 CLASS, PIXELS, SUM_X, SUM_Y, LEFT, TOP, RIGHT, BOTTOM = range(8)
@@ -24,11 +25,22 @@ CENTRE_DECIMALS = 3
 _without_speckle = njit(inline="always")(without_speckle)
 
 
+class Blob(Struct, frozen=True, gc=False, rename={"class_name": "class"}):
+    """A struct, since a frame may have thousands to make and to write as JSON."""
+
+    class_name: str
+    pixels: int
+    centre: tuple[float, float]
+    """The mean x and y of its pixels, counted from the top left pixel."""
+    box: tuple[int, int, int, int]
+    """x, y, width and height."""
+
+
 @kernel()
 def _filter(codes: NDArray[np.uint8], word_of_code: OneHot, filtered: OneHot) -> int:
     """`filtered` has a spare column, which stays 0. Returns a bound on the runs in it."""
     height, width = codes.shape
-    rows = np.zeros((3, width + 2), np.uint16)  # the last three, with a margin on each side
+    rows = np.zeros((3, width + 2), filtered.dtype)  # the last three, with a margin on each side
     changes = 0
     for y in range(height + 1):
         above, level, below = rows[(y + 1) % 3], rows[(y + 2) % 3], rows[y % 3]
@@ -52,14 +64,6 @@ def _filter(codes: NDArray[np.uint8], word_of_code: OneHot, filtered: OneHot) ->
     return changes
 
 
-@njit(inline="always")
-def _root(parents: NDArray[np.int32], blob: int) -> int:
-    while parents[blob] != blob:
-        parents[blob] = parents[parents[blob]]
-        blob = parents[blob]
-    return blob
-
-
 @kernel()
 def _label(filtered: OneHot, blobs: Integers, parents: NDArray[np.int32]) -> int:
     """Join each run to those that it touches in the row above. Returns the rows of `blobs` used.
@@ -70,9 +74,9 @@ def _label(filtered: OneHot, blobs: Integers, parents: NDArray[np.int32]) -> int
     starts, owners = np.zeros((2, width + 2), np.int32), np.zeros((2, width + 2), np.int32)
     differs = np.zeros((width + 8) // 8 * 8, np.uint8)
     eight_differ = differs.view(np.uint64)
-    count, runs_above = 0, 0
+    count, starts[1, 1] = 0, width  # above the first row is one run of no class
     for y in range(height):
-        line, line_above = filtered[y], filtered[y - 1]
+        line, line_above = filtered[y], filtered[max(y - 1, 0)]
         here, above = starts[y % 2], starts[1 - y % 2]
         owner_here, owner_above = owners[y % 2], owners[1 - y % 2]
         # Runs are long, so their ends are sought eight pixels at a time.
@@ -90,30 +94,31 @@ def _label(filtered: OneHot, blobs: Integers, parents: NDArray[np.int32]) -> int
             start, end, word = here[run], here[run + 1], line[here[run]]
             if word == 0:
                 continue
-            while first_above < runs_above and above[first_above + 1] < start:
+            # The row above ends at `width`, so neither walk along it can overrun.
+            while above[first_above + 1] < start:
                 first_above += 1
-            blob, other = -1, first_above
-            while other < runs_above and above[other] <= end:
-                if line_above[above[other]] == word:
-                    touched = _root(parents, owner_above[other])
-                    if blob >= 0 and touched != blob:
-                        blob, touched = min(blob, touched), max(blob, touched)
-                        parents[touched] = blob
-                    elif blob < 0:
-                        blob = touched
+            blob, other = count, first_above
+            while above[other] <= min(end, width - 1):
+                if line_above[above[other]] == word and y > 0:
+                    touched = owner_above[other]
+                    while parents[touched] != touched:
+                        parents[touched] = parents[parents[touched]]
+                        touched = parents[touched]
+                    parents[max(blob, touched)] = min(blob, touched)
+                    blob = min(blob, touched)
                 other += 1
-            if blob < 0:
-                blob, parents[count], count = count, count, count + 1
+            if blob == count:
+                parents[blob], count = blob, count + 1
                 for column in range(LEFT):
                     blobs[blob, column] = 0
                 blobs[blob, CLASS], blobs[blob, TOP] = word, y
                 blobs[blob, LEFT], blobs[blob, RIGHT] = start, end
-            owner_here[run], row, length = blob, blobs[blob], np.int64(end - start)
-            row[PIXELS] += length
-            row[SUM_X] += length * (start + end - 1) // 2
-            row[SUM_Y] += length * y
-            row[LEFT], row[RIGHT], row[BOTTOM] = min(row[LEFT], start), max(row[RIGHT], end), y + 1
-        runs_above = runs
+            owner_here[run], length = blob, np.int64(end - start)
+            blobs[blob, PIXELS] += length
+            blobs[blob, SUM_X] += length * (start + end - 1) >> 1
+            blobs[blob, SUM_Y] += length * y
+            blobs[blob, LEFT] = min(blobs[blob, LEFT], start)
+            blobs[blob, RIGHT], blobs[blob, BOTTOM] = max(blobs[blob, RIGHT], end), y + 1
 
     # A parent is older than its child, so its TOP is right already.
     for blob in range(count - 1, 0, -1):
@@ -137,9 +142,9 @@ def filtered_words(
         found = classes.of(masks) if visible is None else np.where(visible, classes.of(masks), -1)
         codes, class_of_code = (found - NO_CLASS).view(np.uint8), np.arange(256) + NO_CLASS
     words = np.where(class_of_code == NO_CLASS, 0, 1 << class_of_code.clip(0, 15).astype(int))
-    filtered = np.empty((len(codes), codes.shape[1] + 1), np.uint16)
+    filtered = np.empty((len(codes), codes.shape[1] + 1), mask_type(len(classes.names)))
     filtered[:, -1] = 0
-    return filtered, _filter(np.ascontiguousarray(codes), words.astype(np.uint16), filtered)
+    return filtered, _filter(np.ascontiguousarray(codes), words.astype(filtered.dtype), filtered)
 
 
 def place_of(words: NDArray[np.integer]) -> ClassMap:
@@ -161,7 +166,7 @@ def find_blobs(
     """Largest first. Equal ones are in the order in which their first pixels come."""
     filtered, runs = filtered_words(masks, classes, visible)
     table = np.empty((runs, BOTTOM + 1), np.int64)
-    table = table[: _label(filtered, table, np.empty(runs, np.int32))]
+    table = table[: _label(filtered, table, np.empty(runs + 1, np.int32))]
     table = table[table[:, PIXELS] >= max(min_area, 1)]
     table = table[np.argsort(-table[:, PIXELS], kind="stable")]
     table[:, RIGHT:] -= table[:, LEFT:RIGHT]
@@ -172,4 +177,4 @@ def find_blobs(
         zip(*centres.T.tolist(), strict=True),
         zip(*table[:, LEFT:].T.tolist(), strict=True),
     )
-    return list(map(Blob._make, zip(*columns, strict=True)))
+    return list(map(Blob, *columns))

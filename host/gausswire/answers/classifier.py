@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from gausswire_hdl.spec.blobs import Blob
 from gausswire_hdl.spec.classes import NO_CLASS, Classes
 from gausswire_hdl.spec.constants import Masks
 from gausswire_hdl.spec.errors import GausswireError
@@ -16,6 +15,7 @@ from ..devices.device import Counts, Tally, model_of
 from ..model.model import Model
 from ..pictures.picture import AnyPicture, VideoFrame
 from ..pictures.reading import as_picture
+from .blobs import Blob, find_blobs, smoothed
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,6 @@ class Classifier:
         return ClassCounts(counts.pixels, counts.accepted, counts.rejected, classes)
 
     def locate(self, picture: AnyPicture, min_area: int = 1) -> list[Blob]:
-        from .blobs import find_blobs
-
         model, masks = self.model, self.masks(picture)
         return find_blobs(masks, model.classes, model.class_names, picture.visible, min_area)
 
@@ -65,8 +63,6 @@ class Classifier:
 def class_map(masks: Masks, classes: Classes, picture: AnyPicture, *, smooth: bool) -> ClassMap:
     """Each pixel's class. `smooth` filters out speckle, as is done before blobs are found."""
     if smooth:
-        from .blobs import smoothed
-
         return smoothed(masks, classes, picture.visible)
     found = classes.of(masks)
     return found if picture.visible is None else np.where(picture.visible, found, NO_CLASS)

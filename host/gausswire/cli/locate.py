@@ -1,18 +1,16 @@
 """Find each class's blobs, with their area, centre and box."""
 
 import logging
-import sys
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from . import options
-from .output import print_csv_row, print_json, print_table, printable
+from .output import print_csv_row, print_table, printable
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from gausswire_hdl.spec.blobs import Blob
-
+    from ..answers.blobs import Blob
     from .sources import Answer
 
     Answers = Iterable[Answer[list[Blob]]]
@@ -33,41 +31,33 @@ def add_arguments(command: ArgumentParser) -> None:
     options.add_json_or_csv(command)
 
 
-def as_json(answer: "Answer[list[Blob]]") -> dict[str, Any]:
-    blobs = [
-        {"class": name, "pixels": pixels, "centre": centre, "box": box}
-        for name, pixels, centre, box in answer.result
-    ]
-    return {**answer.origin, "blobs": blobs}
-
-
-def print_json_lines(answers: "Answers") -> None:
+def as_json(answer: "Answer[list[Blob]]") -> str:
     import json
 
     import msgspec
 
-    for fields in map(as_json, answers):
-        # A frame may have thousands of blobs. Only `json` can spell a name that is not Unicode.
-        blobs = msgspec.json.encode(fields.pop("blobs"))
-        sys.stdout.buffer.write(b'%s, "blobs": %s}\n' % (json.dumps(fields)[:-1].encode(), blobs))
-        sys.stdout.buffer.flush()
+    # msgspec is the quicker on the blobs, but only `json` can spell a path that is not Unicode.
+    blobs = msgspec.json.encode(answer.result).decode()
+    return f'{json.dumps(answer.origin)[:-1]}, "blobs": {blobs}}}'
 
 
 def print_csv(answers: "Answers", has_video: bool) -> None:
     origins = ["path", "frame", "time"] if has_video else ["path"]
     print_csv_row([*origins, *COLUMNS])
     for origin, blobs in answers:
-        for name, pixels, centre, box in blobs:
-            print_csv_row([*(origin.get(key) for key in origins), name, pixels, *centre, *box])
+        for blob in blobs:
+            cells = blob.class_name, blob.pixels, *blob.centre, *blob.box
+            print_csv_row([*(origin.get(key) for key in origins), *cells])
 
 
 def largest(blobs: "list[Blob]", most: int) -> list[list[object]]:
     """Rows for so many of each class."""
     rows, listed = [], {}
-    for name, pixels, centre, box in blobs:
+    for blob in blobs:
+        name = blob.class_name
         listed[name] = listed.get(name, 0) + 1
         if listed[name] <= most:
-            rows.append([name, pixels, *(f"{each:.1f}" for each in centre), *box])
+            rows.append([name, blob.pixels, *(f"{each:.1f}" for each in blob.centre), *blob.box])
     return rows
 
 
@@ -101,9 +91,10 @@ def run(arguments: Namespace) -> int:
     with sources.classifier(model) as classifier:
         answers = sources.answers(lambda picture: classifier.locate(picture, arguments.min_area))
         if arguments.json and sources.videos:
-            print_json_lines(answers)
+            for answer in answers:
+                print(as_json(answer), flush=True)
         elif arguments.json:
-            print_json(list(map(as_json, answers)))
+            print(f"[{', '.join(map(as_json, answers))}]")
         elif arguments.csv:
             print_csv(answers, bool(sources.videos))
         elif sources.videos:

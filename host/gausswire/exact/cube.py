@@ -4,6 +4,8 @@ The kernel is separable, so its exact value is cheap. The integer sum is within 
 that, and needs computing only where the error could change the decision.
 """
 
+import functools
+import operator
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +15,7 @@ from gausswire_hdl.spec.constants import FixedMember
 from gausswire_hdl.spec.number import NumberFormat
 
 from ..colour_codes import COLOURS, unpack
+from ..parallel import cores, ordered_map
 from .kernels import integer_sums, scan_cube
 
 
@@ -40,8 +43,16 @@ def colours_near(
 
 def colour_table(members: Sequence[FixedMember], number: NumberFormat) -> NDArray[np.uint8]:
     """The mask of up to eight members for every colour, indexed by 0xRRGGBB."""
-    table = np.zeros(COLOURS, np.uint8)
-    for index, member in enumerate(members):
-        near = colours_near(member, number, sum_error(member, number) + 1, table, 1 << index)
-        table[near[member.accepts(integer_sums(member, unpack(near), number))]] |= 1 << index
-    return table
+
+    def table_of(indices: range) -> NDArray[np.uint8]:
+        table = np.zeros(COLOURS, np.uint8)
+        for index in indices:
+            member, bit = members[index], 1 << index
+            near = colours_near(member, number, sum_error(member, number) + 1, table, bit)
+            table[near[member.accepts(integer_sums(member, unpack(near), number))]] |= bit
+        return table
+
+    # Signed terms are slow to scan. Each thread has a table of its own, which is slow to merge.
+    threads = min(cores(), sum(bool((member.signs < 0).any()) for member in members)) or 1
+    shares = [range(first, len(members), threads) for first in range(threads)]
+    return functools.reduce(operator.ior, ordered_map(table_of, shares, threads))

@@ -58,8 +58,8 @@ def test_locate(run):
     assert row == {
         "path": "photos/b.png",
         "blobs": [
-            {"class": name, "pixels": pixels, "centre": list(centre), "box": list(box)}
-            for name, pixels, centre, box in blobs
+            {"class": b.class_name, "pixels": b.pixels, "centre": [*b.centre], "box": [*b.box]}
+            for b in blobs
         ],
     }
     _, *rows = csv.reader(
