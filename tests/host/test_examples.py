@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from gausswire.pictures.picture import Turn, VideoFrame
+from gausswire.pictures.video import write_video
 from support import photo
 
 ROOT = Path(__file__).parents[2]
@@ -31,12 +33,16 @@ def make_the_readers_files():
     marks, correction, truth = photo().copy(), photo().copy(), np.zeros((427, 640), np.uint8)
     marks[200:220, 260:380], marks[:20] = (0, 255, 0), (255, 0, 0)
     correction[400:410], truth[100:340, 180:450] = (255, 0, 0), 255
-    labels = truth // 255 + 1
+    labels, strokes = truth // 255 + 1, photo().copy()
+    strokes[200:220, 260:380], strokes[:20] = (0, 0, 255), (255, 255, 0)
+    frames = (VideoFrame(photo()[n : n + 240], Turn(), n, n / 25, 25) for n in range(3))
+    write_video("clip.mp4", ((frame, frame.rgb) for frame in frames))
     for name, pixels in (
         ("marks", marks),
         ("correction", correction),
         ("truth", truth),
         ("labels", labels),
+        ("strokes", strokes),
     ):
         Image.fromarray(pixels).save(f"{name}.png")
 

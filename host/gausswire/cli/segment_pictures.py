@@ -66,8 +66,10 @@ def outputs_in_folder(paths: list[str], source: str, output: str) -> list[Path]:
 def plan_files(arguments: Namespace) -> tuple[list[str], list[Path | None], str]:
     """The pictures, where each one's result goes, and the style."""
     source, output, inputs = arguments.image, arguments.output, [arguments.image, arguments.truth]
-    check_outputs({Kind.WAVEFORMS: arguments.vcd}, [arguments.model, *inputs])
     is_folder = Path(source).is_dir()
+    is_one_file = output and not (is_folder or names_a_folder(output))
+    written = {Kind.PICTURE: output if is_one_file else None, Kind.WAVEFORMS: arguments.vcd}
+    check_outputs(written, [arguments.model, *inputs])
     paths = list_pictures(source) if is_folder else [source]
     if is_folder:  # results and true masks may be kept inside the folder of pictures
         inner = [Path(each).resolve() for each in (output, arguments.truth) if each]
@@ -75,7 +77,7 @@ def plan_files(arguments: Namespace) -> tuple[list[str], list[Path | None], str]
         paths = [path for path in paths if not any(map(Path(path).resolve().is_relative_to, inner))]
     if not output:
         return paths, [None] * len(paths), "labels"
-    if is_folder or names_a_folder(output):
+    if not is_one_file:
         check_output_folder(output, inputs)
         outputs = outputs_in_folder(
             paths, source if is_folder else str(Path(source).parent), output
@@ -84,7 +86,6 @@ def plan_files(arguments: Namespace) -> tuple[list[str], list[Path | None], str]
         if not is_folder:
             check_outputs({Kind.PICTURE: outputs[0]}, inputs)
         return paths, [*outputs], arguments.style or "labels"
-    check_outputs({Kind.PICTURE: output, Kind.WAVEFORMS: arguments.vcd}, [arguments.model, *inputs])
     if picture_format(output) not in KEEP_LABELS and arguments.style == "labels":
         raise GausswireError(f"{output} would not keep the labels' numbers; end the name in .png")
     return paths, [Path(output)], arguments.style or "photo"

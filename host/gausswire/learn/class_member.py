@@ -11,13 +11,13 @@ from ..exact.member import Member, gamma_of
 from ..exact.quantise import Snapped, snap
 from .evidence import Cloud
 from .twin.batch import Entries, Objective, Twin, choose_basis, move_basis, solve
-from .weighing import Sides, unmarked_colours
+from .weighing import TOTAL_WEIGHT, Sides, unmarked_colours
 
 MAX_VECTORS = CoreConfig.terms
 SHIFTS = (11, 9, 7)
 """Kernels 38, 19 and 10 levels wide. A wide one carries best to colours that were not marked."""
-MIN_GAIN = 0.2
-"""The share of the loss that a narrower kernel must save, when marks are few."""
+MIN_GAIN, MIN_MENDED = 0.25, 0.0005
+"""A narrower kernel must mend this share of the errors when marks are few, and of all the marks."""
 C_OWN, C_OTHER, RIDGE = 3.0, 10.0, 0.1
 MAX_CANDIDATES = 400
 """On each side, for the basis."""
@@ -40,6 +40,15 @@ def candidates_in(cloud: Cloud, shift: int) -> np.ndarray:
     return np.rint(merged.colours)
 
 
+def share_wrong(twin: Twin, sides: Sides) -> float:
+    wrong = 0.0
+    for sign, (colours, weights) in ((-1, sides.rejected), (1, sides.accepted)):
+        wrong += weights[
+            sign * twin.objective.features(colours, twin.basis) @ twin.expansion < 0
+        ].sum()
+    return wrong / TOTAL_WEIGHT
+
+
 def fit_twin(sides: Sides) -> Twin:
     def with_kernel(shift: int) -> Twin:
         objective = Objective(gamma_of(shift), C_OWN, C_OTHER, RIDGE)
@@ -51,10 +60,10 @@ def fit_twin(sides: Sides) -> Twin:
         return solve(entries, np.unique(np.rint(moved), axis=0), objective)
 
     entries = entries_of(sides)
-    min_gain = MIN_GAIN * (1 - sides.plenty)
     best = with_kernel(SHIFTS[0])
     for shift in SHIFTS[1:]:
-        if (narrower := with_kernel(shift)).loss > (1 - min_gain) * best.loss:
+        wanted = share_wrong(best, sides) * (1 - MIN_GAIN * (1 - sides.plenty)) - MIN_MENDED
+        if wanted <= 0 or share_wrong(narrower := with_kernel(shift), sides) > wanted:
             break
         best = narrower
     return best

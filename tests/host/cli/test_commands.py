@@ -23,6 +23,13 @@ def files(tmp_path, monkeypatch):
     photo_model().save("model.json")
 
 
+def expected_counts(pixels):
+    counts = float_counts(photo_model(), pixels)
+    accepted = counts.pixels - counts.rejected
+    classes = {"classes": {"accepted": accepted}, "shares": {"accepted": accepted / counts.pixels}}
+    return asdict(counts) | classes
+
+
 def test_training_gives_the_same_exact_model_each_time(run):
     for name in ("a.json", "b.json"):
         assert run("train", "photos", "-o", name)[0] == 0
@@ -49,8 +56,7 @@ def test_a_region_a_mask_and_a_crop_are_the_same_reference(run):
 @pytest.mark.parametrize("device", ["cpu", "sim"])
 def test_count_and_segment(run, device):
     _, output, _ = run("count", "model.json", "photos/china.png", "--device", device, "--json")
-    expected = {"path": "photos/china.png", **asdict(float_counts(photo_model(), CHINA))}
-    assert json.loads(output) == [expected]
+    assert json.loads(output) == [{"path": "photos/china.png", **expected_counts(CHINA)}]
     accepted = float_masks(photo_model(), CHINA).reshape(CHINA.shape[:2]) != 0
     for style in ("mask", "photo", "members"):
         command = ["segment", "model.json", "photos/china.png", "--style", style]
@@ -121,7 +127,7 @@ def test_raw_video_through_pipes():
     video = np.stack([FLOWER, CHINA])
     counted = pipe(video.tobytes() + b"cut", "count", "model.json", "-", "--json")
     assert json.loads(counted.stdout) == [
-        {"path": "-", "frame": number, **asdict(float_counts(photo_model(), frame))}
+        {"path": "-", "frame": number, **expected_counts(frame)}
         for number, frame in enumerate(video)
     ]
     assert (counted.returncode, b"ends 3 bytes into a frame" in counted.stderr) == (1, True)

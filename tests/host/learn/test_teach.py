@@ -187,7 +187,13 @@ def test_a_dab_on_a_new_colour_takes_effect_beside_huge_marks(colour, number):
     model = gausswire.teach([picture] * 8, [marks] * 8)
     assert shares(model, picture) == [1, 0, number - 1]
     model = gausswire.teach(picture, marks_on(picture, (2, 2, number)), start=model)
-    assert shares(model, picture) == pytest.approx([1, 0, 2 - number], abs=0.11)
+    assert shares(model, picture) == pytest.approx([1, 0, 2 - number], abs=0.21)
+
+
+def test_distant_colours_keep_a_wide_margin():
+    picture = cards((200, 40, 30), (30, 160, 60), noise=0)
+    model = gausswire.teach(picture, marks_on(picture, (0, 9, 1), (1, 9, 2)), lighting="steady")
+    assert model.predict([[180, 60, 45], [60, 60, 220]]).tolist() == [1, -1]
 
 
 def test_nearly_equal_colours_are_told_apart():

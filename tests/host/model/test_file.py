@@ -49,6 +49,6 @@ def test_a_bad_member_is_named(tmp_path, field, value, message):
 
 
 def test_a_newer_version_asks_for_an_upgrade(tmp_path):
-    (tmp_path / "model.json").write_text('{"version": 2, "members": []}')
+    (tmp_path / "model.json").write_text('{"version": 3, "members": []}')
     with pytest.raises(gausswire.GausswireError, match="upgrade gausswire"):
         gausswire.load(tmp_path / "model.json")
