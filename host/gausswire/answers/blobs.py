@@ -156,6 +156,20 @@ def smoothed(masks: Masks, classes: Classes, visible: NDArray[np.bool_] | None) 
     return place_of(filtered_words(masks, classes, visible)[0][:, :-1])
 
 
+def as_blobs(table: Integers, names: Sequence[str]) -> list[Blob]:
+    """Largest first; equal ones from the top down, and then from the left."""
+    table = table[np.lexsort((*table[:, [CLASS, LEFT, TOP]].T, -table[:, PIXELS]))]
+    table[:, RIGHT:] -= table[:, LEFT:RIGHT]
+    centres = np.round(table[:, SUM_X:LEFT] / table[:, PIXELS, None], CENTRE_DECIMALS)
+    columns = (
+        np.array(names, object)[table[:, CLASS]].tolist(),
+        table[:, PIXELS].tolist(),
+        zip(*centres.T.tolist(), strict=True),
+        zip(*table[:, LEFT:].T.tolist(), strict=True),
+    )
+    return list(map(Blob, *columns))
+
+
 def find_blobs(
     masks: Masks,
     classes: Classes,
@@ -163,18 +177,9 @@ def find_blobs(
     visible: NDArray[np.bool_] | None = None,
     min_area: int = 1,
 ) -> list[Blob]:
-    """Largest first. Equal ones are in the order in which their first pixels come."""
     filtered, runs = filtered_words(masks, classes, visible)
     table = np.empty((runs, BOTTOM + 1), np.int64)
     table = table[: _label(filtered, table, np.empty(runs + 1, np.int32))]
     table = table[table[:, PIXELS] >= max(min_area, 1)]
-    table = table[np.argsort(-table[:, PIXELS], kind="stable")]
-    table[:, RIGHT:] -= table[:, LEFT:RIGHT]
-    centres = np.round(table[:, SUM_X:LEFT] / table[:, PIXELS, None], CENTRE_DECIMALS)
-    columns = (
-        np.array(names, object)[place_of(table[:, CLASS])].tolist(),
-        table[:, PIXELS].tolist(),
-        zip(*centres.T.tolist(), strict=True),
-        zip(*table[:, LEFT:].T.tolist(), strict=True),
-    )
-    return list(map(Blob, *columns))
+    table[:, CLASS] = place_of(table[:, CLASS])
+    return as_blobs(table, names)

@@ -1,5 +1,6 @@
 """A model on a device, asked about pictures and frames."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..arrays import ClassMap
 from ..devices import Device, opened
 from ..devices.device import Counts, Tally, model_of
 from ..model.model import Model
+from ..pictures.formats import is_video
 from ..pictures.picture import AnyPicture, VideoFrame
 from ..pictures.reading import as_picture
 from .blobs import Blob, find_blobs, smoothed
@@ -81,6 +83,8 @@ def locate(
     """
     if not isinstance(min_area, int | np.integer) or min_area < 0:
         raise GausswireError(f"min_area must be a whole number of pixels, not {min_area!r}")
+    if isinstance(picture, str | os.PathLike) and is_video(picture):
+        raise GausswireError(f"{picture} is a video; give each frame of gausswire.read_video(path)")
     source = picture if isinstance(picture, VideoFrame) else as_picture(picture)
     with opened(device) as open_device:
         return Classifier(model_of(model), open_device).locate(source, min_area)

@@ -70,11 +70,7 @@ def plan_files(arguments: Namespace) -> tuple[list[str], list[Path | None], str]
     is_one_file = output and not (is_folder or names_a_folder(output))
     written = {Kind.PICTURE: output if is_one_file else None, Kind.WAVEFORMS: arguments.vcd}
     check_outputs(written, [arguments.model, *inputs])
-    paths = list_pictures(source) if is_folder else [source]
-    if is_folder:  # results and true masks may be kept inside the folder of pictures
-        inner = [Path(each).resolve() for each in (output, arguments.truth) if each]
-        inner = [each for each in inner if Path(source).resolve() in each.parents]
-        paths = [path for path in paths if not any(map(Path(path).resolve().is_relative_to, inner))]
+    paths = list_pictures(source, [output, arguments.truth]) if is_folder else [source]
     if not output:
         return paths, [None] * len(paths), "labels"
     if not is_one_file:

@@ -45,7 +45,7 @@ def pair_up(pictures: Sequence[Any], labels: Sequence[Any], are_masks: bool) -> 
     examples = []
     for index, picture in enumerate(pictures):
         its_labels = labels[index % len(labels)]
-        paths = list_pictures(picture) if is_folder(picture) else [picture]
+        paths = list_pictures(picture, [its_labels]) if is_folder(picture) else [picture]
         if is_folder(its_labels) and not isinstance(picture, str | os.PathLike):
             raise GausswireError("an array has no name to find in a folder; give its own labels")
         found = masks_for(paths, its_labels) if is_folder(its_labels) else [its_labels] * len(paths)

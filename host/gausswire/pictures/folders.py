@@ -79,8 +79,15 @@ def scan_pictures(
                     on_skip(entry.path, str(error.strerror))
 
 
-def list_pictures(folder: FilePath) -> list[str]:
+def list_pictures(folder: FilePath, apart_from: Iterable[Any] = ()) -> list[str]:
+    """`apart_from` are the masks or the results, which may be kept inside the folder."""
     paths = sorted(entry.path for entry in scan_pictures(folder))
+    for other in (
+        Path(each).resolve() for each in apart_from if isinstance(each, str | os.PathLike)
+    ):
+        if Path(folder).resolve() in other.parents:
+            inner = Path(folder, other.relative_to(Path(folder).resolve()))
+            paths = [path for path in paths if not Path(path).is_relative_to(inner)]
     if not paths:
         raise GausswireError(f"{folder} holds no pictures; name a folder that does")
     return paths
@@ -100,10 +107,12 @@ def map_pictures(
     return ordered_map(attempt, paths)
 
 
-def expand_folders(names: Iterable[str]) -> list[str]:
+def expand_folders(names: Iterable[str], apart_from: Iterable[Any] = ()) -> list[str]:
     """The names, with each folder replaced by its pictures."""
     return [
-        path for name in names for path in (list_pictures(name) if Path(name).is_dir() else [name])
+        path
+        for name in names
+        for path in (list_pictures(name, apart_from) if Path(name).is_dir() else [name])
     ]
 
 

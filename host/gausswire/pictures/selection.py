@@ -69,7 +69,7 @@ class References(Sequence[Pixels]):
         self, names: list[str], region: Region | None, mask: str | None, choice: LabelChoice
     ) -> None:
         self._region, self._choice = region, choice
-        paths = expand_folders(names)
+        paths = expand_folders(names, [mask])
         unreadable = set()
         for path, outcome in map_pictures(bool, [path for path in paths if path not in names]):
             if isinstance(outcome, UnreadablePicture):

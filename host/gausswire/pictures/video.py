@@ -123,7 +123,7 @@ def read_video(path: FilePath) -> Iterator[VideoFrame]:
             raise GausswireError(f"{path} has no video in it; name another file")
         check_stream(stream, path)
         stream.thread_type = "AUTO"
-        rate, start = stream.guessed_rate or DEFAULT_RATE, None
+        rate, start, turn = stream.guessed_rate or DEFAULT_RATE, 0, Turn()
         for packet in container.demux(stream):
             frames = packet.decode()
             if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
@@ -131,8 +131,9 @@ def read_video(path: FilePath) -> Iterator[VideoFrame]:
             for frame in frames:
                 number += 1
                 time = number / rate if frame.time is None else frame.time
-                start = time if start is None else start
-                yield VideoFrame(colours_of(frame), turn_of(frame), number, time - start, rate)
+                if number == 0:  # asking keeps a frame alive until garbage is next collected
+                    start, turn = time, turn_of(frame)
+                yield VideoFrame(colours_of(frame), turn, number, time - start, rate)
     if number < 0:
         raise GausswireError(f"{path} has no frames that can be decoded; copy it again")
 

@@ -22,7 +22,7 @@ def scipy_blobs(classes, names):
             y, x = np.nonzero(parts == number + 1)
             box = columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
             centre = float(x.mean().round(3)), float(y.mean().round(3))
-            blobs.append(((-len(x), y[0], x[0]), Blob(name, len(x), centre, box)))
+            blobs.append(((-len(x), y.min(), x.min(), place), Blob(name, len(x), centre, box)))
     return [blob for _, blob in sorted(blobs)]
 
 

@@ -38,12 +38,12 @@ def paint(name, inks, ground=None):
 
 
 def test_masks_teach_as_well_as_a_forest_in_any_order(run):
-    for folder in ("photos", "masks"):
+    for folder in ("photos", "photos/masks"):
         Path(folder).mkdir()
     for index, (rgb, truth) in enumerate(GARDENS[:6]):
         Image.fromarray(rgb).save(f"photos/{index}.png")
-        Image.fromarray(truth).save(f"masks/{index}.png")
-    assert run("teach", "photos", "--mask", "masks", *OPTIONS, "-o", "m.json")[0] == 0
+        Image.fromarray(truth).save(f"photos/masks/{index}.png")
+    assert run("teach", "photos", "--mask", "photos/masks", *OPTIONS, "-o", "m.json")[0] == 0
     pictures, masks = map(list, zip(*GARDENS[5::-1], strict=True))
     gausswire.teach(pictures, mask=masks, classes=CLASSES).save("reversed.json")
     assert Path("m.json").read_bytes() == Path("reversed.json").read_bytes()
