@@ -44,6 +44,7 @@ def synthesise(board: Board, family: Family, device: Any, folder: Path) -> Any:
     from .top import Top
 
     platform = type("Platform", (family.Primitives, board.platform()), {})()
+    platform.has_spare_dsps = device.config.camera  # which is short of block RAMs instead
     plan = platform.prepare(Top(board, family, device), debug_verilog=False, emit_src=False)
     for name, content in plan.files.items():
         (folder / name).write_text(content, encoding="utf-8")

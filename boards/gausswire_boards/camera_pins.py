@@ -10,7 +10,16 @@ from gausswire_hdl.camera.camera import Camera
 
 PIXEL_CLOCK_HZ = 24_000_000
 DATA_PINS = "1 2 3 4 7 8 9 10"
-CONTROL_PINS = {"pclk": 1, "href": 2, "vsync": 3, "xclk": 4, "sioc": 7, "siod": 8, "triggered": 9}
+CONTROL_PINS = {
+    "pclk": 1,
+    "href": 2,
+    "vsync": 3,
+    "xclk": 4,
+    "sioc": 7,
+    "siod": 8,
+    "triggered": 9,
+    "wire": 10,
+}
 
 
 def connect_camera(m: Module, platform: Any, connectors: tuple[int, int], camera: Camera) -> None:
@@ -41,5 +50,6 @@ def connect_camera(m: Module, platform: Any, connectors: tuple[int, int], camera
         siod.o.eq(0),
         pins.siod.eq(siod.i),
         buffer("o", ports.triggered).o.eq(pins.triggered),
+        buffer("o", ports.wire).o.eq(pins.wire),
         buffer("o", platform.request("led_g", dir="-")).o.eq(pins.triggered),
     ]

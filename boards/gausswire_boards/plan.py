@@ -17,7 +17,6 @@ from .estimates import shortage
 
 MAX_WIDE_LANES = 16
 """Without a rate, more than this is not worth its time in place and route."""
-CAMERA_LANES = 3
 CAMERA_PIXELS_PER_SECOND = 640 * 480 * 30
 EXPORT_CLOCK_HZ = 100_000_000
 MAX_EXPORT_CLOCK_HZ = 150_000_000
@@ -161,7 +160,7 @@ def plan_camera(board: Board, constants: Constants | None, rate: float | None) -
         raise GausswireError(f"the {board.name} has no camera build; use --board {names[0]}")
     if rate and rate > CAMERA_PIXELS_PER_SECOND:
         raise GausswireError("the OV7670 gives at most 640x480@30; leave --rate out")
-    config = replace(board.core, comparators=1, lanes=CAMERA_LANES, cycles_per_term=1, camera=True)
+    config = replace(board.core, comparators=1, cycles_per_term=1, camera=True)
     if constants:
         config.check_fits(constants)
     return config

@@ -96,9 +96,9 @@ class ByteDevice(wiring.Component):
             m.d.comb += [
                 camera.checksum.eq(commands.model.checksum),
                 camera.new_model.eq(commands.granted.load),
-                camera.take_snapshot.eq(commands.granted.snapshot),
+                camera.wants_preview.eq(commands.granted.snapshot),
                 sharer.filling.eq(camera.filling),
-                commands.hold.eq(camera.filling),
+                commands.hold.eq(camera.filling | camera.is_changing),
                 commands.core_idle.eq(ensemble.idle | camera.filling),
             ]
         else:
@@ -147,8 +147,8 @@ class SerialDevice(wiring.Component):
         m = Module()
         bits, clock_hz = divisor_bits(self.config), self.config.clock_hz
         m.submodules.receiver = receiver = Receiver(bits, round(clock_hz * protocol.BREAK_SECONDS))
-        waiting = self.contents.receive_buffer
-        m.submodules.buffer = buffer = ReceiveBuffer(waiting, len(waiting) - power_on.FREE_BYTES)
+        waiting = power_on.waiting_bytes(self.config)
+        m.submodules.buffer = buffer = ReceiveBuffer(self.contents.receive_buffer, waiting)
         m.submodules.device = device = self.device
         m.submodules.transmitter = transmitter = Transmitter(bits)
         connect(m, receiver.o, buffer.i)

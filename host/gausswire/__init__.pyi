@@ -1,6 +1,7 @@
 from .answers.classifier import locate as locate
 from .devices import open_device as open_device
 from .devices.camera import Camera as Camera
+from .devices.camera import SensorSettings as SensorSettings
 from .errors import GausswireError as GausswireError
 from .learn.conversion import convert as convert
 from .learn.estimator import ColorEnsemble as ColorEnsemble

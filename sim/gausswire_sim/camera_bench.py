@@ -1,26 +1,95 @@
-"""The camera build's gateware, with the plain ports that the shim drives."""
+"""The camera build's gateware and its sensor's registers, with ports that the shim can drive."""
 
 from typing import Any
 
 from amaranth import Cat, ClockDomain, ClockSignal, Module, Signal
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from gausswire_hdl.camera.camera import Camera
 from gausswire_hdl.link import SerialDevice
+from gausswire_hdl.spec import sensor
 from gausswire_hdl.spec.camera import CameraSettings
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.constants import Constants
 
+REGISTERS = data.ArrayLayout(8, len(sensor.WATCHED))
+AUTOMATIC_BITS = {
+    **{sensor.GAIN: 2, **dict.fromkeys((sensor.RED, sensor.GREEN, sensor.BLUE), 1)},
+    **dict.fromkeys((sensor.COM1, sensor.AECH, sensor.AECHH), 0),
+}
+"""The bit of COM8 under which the sensor sets each register itself."""
+
+
+class SensorRegisters(wiring.Component):
+    """An SCCB slave with the `WATCHED` registers. It acknowledges and forgets the others.
+
+    While a register is automatic, it follows `chosen`.
+    """
+
+    clock: Signal
+    line: Signal
+    pull_low: Signal
+    chosen: data.View
+    registers: data.View
+
+    def __init__(self) -> None:
+        at_reset = [sensor.AUTOMATIC[1], *[0] * (REGISTERS.length - 1)]
+        super().__init__(
+            {
+                "clock": In(1),
+                "line": In(1),
+                "pull_low": Out(1),
+                "chosen": In(REGISTERS),
+                "registers": Out(REGISTERS, init=at_reset),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        was_clock, was_line, is_ours, is_read = Signal(init=1), Signal(init=1), Signal(), Signal()
+        bit, byte, octet, pointer, value = Signal(4), Signal(2), Signal(8), Signal(8), Signal(8)
+        m.d.sync += [was_clock.eq(self.clock), was_line.eq(self.line)]
+        has_byte = was_clock & ~self.clock & (bit == 8)
+        for place, address in enumerate(sensor.WATCHED):
+            with m.If(pointer == address):
+                m.d.comb += value.eq(self.registers[place])
+                with m.If(has_byte & is_ours & ~is_read & (byte == 2)):
+                    m.d.sync += self.registers[place].eq(octet)
+            if address in AUTOMATIC_BITS:
+                with m.If(self.registers[0][AUTOMATIC_BITS[address]]):
+                    m.d.sync += self.registers[place].eq(self.chosen[place])
+
+        with m.If(self.clock & was_clock & was_line & ~self.line):  # a start
+            m.d.sync += Cat(bit, byte, is_ours, is_read).eq(0)
+        with m.Elif(self.clock & ~was_clock):
+            m.d.sync += [octet.eq(Cat(self.line, octet)), bit.eq(bit + 1)]
+            with m.If(bit == 8):
+                m.d.sync += [bit.eq(0), byte.eq(byte + 1)]
+        with m.Elif(has_byte & (byte == 0)):
+            is_addressed = octet[1:] == sensor.WRITE_ADDRESS >> 1
+            m.d.sync += Cat(is_ours, self.pull_low, is_read).eq(
+                Cat(is_addressed, is_addressed, octet[0])
+            )
+        with m.Elif(has_byte):
+            m.d.sync += self.pull_low.eq(is_ours & ~is_read)
+            with m.If(is_ours & ~is_read & (byte == 1)):
+                m.d.sync += pointer.eq(octet)
+        with m.Elif(was_clock & ~self.clock):
+            is_giving = is_ours & is_read & (byte == 1)
+            m.d.sync += self.pull_low.eq(is_giving & ~value[::-1].bit_select(bit, 1))
+        return m
+
 
 class CameraBench(wiring.Component):
-    """SIOD stays low, so the sensor acknowledges every write."""
-
     rx: Signal
     tx: Signal
     pclk: Signal
     sensor_pins: Signal
+    chosen: Signal
+    registers: Signal
     triggered: Signal
+    blob_wire: Signal
 
     def __init__(
         self, config: CoreConfig, constants: Constants | None, settings: CameraSettings
@@ -33,7 +102,10 @@ class CameraBench(wiring.Component):
                 "tx": Out(1, init=1),
                 "pclk": In(1),
                 "sensor_pins": In(10),
+                "chosen": In(REGISTERS.size),
+                "registers": Out(REGISTERS.size),
                 "triggered": Out(1),
+                "blob_wire": Out(1),
             }
         )
 
@@ -41,13 +113,19 @@ class CameraBench(wiring.Component):
         m = Module()
         m.domains.sensor = ClockDomain(reset_less=True)
         m.submodules.device = self.device
+        m.submodules.sensor = slave = SensorRegisters()
         pins = self.camera.pins
         m.d.comb += [
             ClockSignal("sensor").eq(self.pclk),
             Cat(pins.data, pins.href, pins.vsync).eq(self.sensor_pins),
-            pins.siod.eq(0),
+            pins.siod.eq(~pins.siod_low & ~slave.pull_low),
+            slave.clock.eq(pins.sioc),
+            slave.line.eq(pins.siod),
+            slave.chosen.eq(self.chosen),
+            self.registers.eq(slave.registers),
             self.device.rx.eq(self.rx),
             self.tx.eq(self.device.tx),
             self.triggered.eq(pins.triggered),
+            self.blob_wire.eq(pins.wire),
         ]
         return m

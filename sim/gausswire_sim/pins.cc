@@ -1,4 +1,6 @@
 // The host's end of a UART, wired to a design's rx and tx pins.
+#include <vector>
+
 #include "clock.h"
 
 #if WAVEFORMS
@@ -16,6 +18,8 @@ struct Board {
   const uint16_t *signals = nullptr;  // VSYNC, HREF and the data pins, a word for each PCLK edge
   uint64_t signals_length = 0, signals_position = 0;
   double pclk_cycles = 0, next_pclk = 0;
+  uint64_t last_pixel = 0;
+  std::vector<uint64_t> wire_edges;  // each edge's cycle, and the last pixel's before it
 #endif
 #if WAVEFORMS
   cxxrtl::vcd_writer vcd;
@@ -61,6 +65,7 @@ API void run(Board *board, const uint8_t *in, uint8_t *out, uint64_t *counts, do
     if (b.cycle >= b.next_pclk && b.signals_position < b.signals_length) {
       b.next_pclk = std::max<double>(b.next_pclk, b.cycle - 1.0) + b.pclk_cycles;
       b.top.p_sensor__pins.set<uint32_t>(b.signals[b.signals_position++]);
+      if (b.signals[b.signals_position - 1] & 0x100) b.last_pixel = b.cycle;  // HREF
       b.top.prev_p_pclk.set(false);
       b.top.p_pclk.set(true);
     }
@@ -73,6 +78,11 @@ API void run(Board *board, const uint8_t *in, uint8_t *out, uint64_t *counts, do
     }
 #else
     tick(b.top);
+#endif
+#if CAMERA
+    // The wire rests high, so after an even number of edges it is high.
+    if (b.top.p_blob__wire.get<bool>() == bool(b.wire_edges.size() & 2))
+      b.wire_edges.insert(b.wire_edges.end(), {b.cycle, b.last_pixel});
 #endif
     bool tx = b.top.p_tx.get<bool>();
     if (!tx || b.bits_received >= 0) b.last_activity = b.cycle;
@@ -104,6 +114,14 @@ API void play(Board *board, const uint16_t *signals, uint64_t length, double pcl
 API uint64_t signals_left(Board *board) { return board->signals_length - board->signals_position; }
 
 API bool triggered(Board *board) { return board->top.p_triggered.get<bool>(); }
+
+API uint64_t sensor_registers(Board *board) { return board->top.p_registers.get<uint64_t>(); }
+
+API void choose_registers(Board *board, uint64_t values) { board->top.p_chosen.set(values); }
+
+API uint64_t wire_edge_words(Board *board) { return board->wire_edges.size(); }
+
+API const uint64_t *wire_edges(Board *board) { return board->wire_edges.data(); }
 #endif
 
 #if WAVEFORMS

@@ -1,15 +1,18 @@
 """A simulated OV7670, on its own clock, playing pictures into the camera build's pins."""
 
 from collections.abc import Iterator
-from ctypes import c_bool, c_double, c_uint64, c_void_p
+from ctypes import POINTER, c_bool, c_double, c_uint64, c_void_p
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gausswire_hdl.spec import records
-from gausswire_hdl.spec.camera import CameraSettings, to_rgb565
+from gausswire_hdl.spec.camera import WIRE_BAUD, CameraSettings, to_rgb565
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.constants import Constants
+from gausswire_hdl.spec.sensor import COM8, WATCHED, SensorSettings
 
 from .compiler import compile_component
 from .pins import PinChip
@@ -22,6 +25,14 @@ BLANK_COLUMNS = 144
 SYNC_LINES, LINES_BEFORE, LINES_AFTER = 3, 17, 10
 PCLK_HZ = 23_990_400
 """Exactly 30 frames a second. It is no simple fraction of our clock, so their edges drift."""
+NOMINAL = SensorSettings(exposure=240, gain=0, red=64, green=64, blue=64)
+"""Under these, and a light of 1, the sensor gives a scene's own colours."""
+
+
+class WireByte(NamedTuple):
+    value: int
+    seconds_after_a_pixel: float
+    """From the sensor's latest pixel to this byte's start bit."""
 
 
 def frame_signals(rgb: NDArray[np.uint8]) -> Signals:
@@ -35,15 +46,26 @@ def frame_signals(rgb: NDArray[np.uint8]) -> Signals:
     return pins.ravel()
 
 
+def brightness(settings: SensorSettings) -> NDArray[np.float64]:
+    """Each channel's factor, against that of `NOMINAL`."""
+    gain = (1 + (settings.gain & 15) / 16) * 2 ** (settings.gain >> 4).bit_count()
+    channels = np.array([settings.red, settings.green, settings.blue]) / NOMINAL.green
+    return settings.exposure / NOMINAL.exposure * gain * channels
+
+
 class CameraChip(PinChip):
-    """The camera build. `frames` gives each frame as it is needed; when it ends, PCLK stops."""
+    """The camera build. `frames` gives each frame as it is needed; when it ends, PCLK stops.
+
+    A frame is its `Signals`, or a scene in RGB. The sensor exposes a scene by its registers and by
+    `light`. While automatic, it makes up for that light at once, and gives the scene as it is.
+    """
 
     def __init__(
         self,
         config: CoreConfig,
         constants: Constants | None,
         settings: CameraSettings,
-        frames: Iterator[Signals],
+        frames: Iterator[NDArray],
     ) -> None:
         def make() -> object:
             from .camera_bench import CameraBench
@@ -54,7 +76,10 @@ class CameraChip(PinChip):
         super().__init__(
             compile_component("pins.cc", identity, make, flags=("-O2", "-DCAMERA")), config
         )
-        self.library.signals_left.restype = c_uint64
+        for name in ("signals_left", "sensor_registers", "wire_edge_words"):
+            getattr(self.library, name).restype = c_uint64
+        self.library.wire_edges.restype = POINTER(c_uint64)
+        self.light = 1.0
         self.library.triggered.restype = c_bool
         self.frames = frames
         self._playing: Signals = np.zeros(0, np.uint16)
@@ -64,10 +89,47 @@ class CameraChip(PinChip):
         """The level of the trigger pin and the LED."""
         return self.library.triggered(self.handle)
 
+    @property
+    def registers(self) -> dict[int, int]:
+        values = self.library.sensor_registers(self.handle).to_bytes(len(WATCHED), "little")
+        return dict(zip(WATCHED, values, strict=True))
+
+    def _choose_exposure(self) -> None:
+        chosen = dict(replace(NOMINAL, exposure=round(NOMINAL.exposure / self.light)).steps)
+        values = int.from_bytes(bytes(chosen[register] for register in WATCHED), "little")
+        self.library.choose_registers(self.handle, c_uint64(values))
+
+    def _exposed(self, frame: NDArray) -> Signals:
+        if frame.ndim == 1:
+            return frame
+        if self.registers[COM8] & 7 != 7:
+            factors = self.light * brightness(SensorSettings.from_registers(self.registers))
+            frame = np.rint(np.minimum(frame * factors, 255)).astype(np.uint8)
+        return frame_signals(frame)
+
+    def wire_bytes(self) -> list[WireByte]:
+        """All that has left the microcontroller's wire, as a UART would receive it."""
+        if not (words := self.library.wire_edge_words(self.handle)):
+            return []
+        recorded = np.ctypeslib.as_array(self.library.wire_edges(self.handle), (words,))
+        edges, last_pixels = recorded.reshape(-1, 2).T / self.config.clock_hz
+        received, edge = [], 0
+        while edge < len(edges):
+            passed = np.searchsorted(edges, edges[edge] + (np.arange(10) + 0.5) / WIRE_BAUD)
+            if passed[-1] % 2:  # its stop bit has not come yet
+                break
+            value = np.packbits(passed[1:9] % 2 == 0, bitorder="little").item()
+            received.append(WireByte(value, edges[edge] - last_pixels[edge]))
+            edge = passed[-1]
+        return received
+
     def run(self, offered: bytes, baud: float, seconds: float) -> tuple[int, bytes]:
+        self._choose_exposure()
         left = self.library.signals_left(self.handle)
         if left <= seconds * PCLK_HZ + 1 and (following := next(self.frames, None)) is not None:
-            self._playing = np.concatenate([self._playing[len(self._playing) - left :], following])
+            self._playing = np.concatenate(
+                [self._playing[len(self._playing) - left :], self._exposed(following)]
+            )
             self.library.play(
                 self.handle,
                 self._playing.ctypes.data_as(c_void_p),

@@ -4,9 +4,10 @@ from amaranth.sim import Simulator
 
 from gausswire.devices.device import Counts
 from gausswire.search.paper_measure import paper_score
-from gausswire_hdl.camera.ov7670 import PAUSE, REGISTERS, SensorSetup
+from gausswire_hdl.camera.sensor_control import SensorControl
 from gausswire_hdl.camera.trigger import Trigger
 from gausswire_hdl.spec.camera import CameraSettings, match_weights
+from gausswire_hdl.spec.sensor import PAUSE, SET_UP
 
 
 def simulate(dut, bench):
@@ -17,14 +18,14 @@ def simulate(dut, bench):
 
 
 def test_the_sensor_is_set_up_over_sccb_and_again_if_it_does_not_answer():
-    dut, writes = SensorSetup(quarter_cycles=8), []
+    dut, writes = SensorControl(settling_frames=1, quarter_cycles=32), []
 
     async def sensor(ctx):
         clock, line, bits, acknowledging = 1, 1, None, False
-        for _ in range(200_000):
+        for _ in range(400_000):
             before = clock, line
             clock, line = ctx.get(dut.clock), int(not (ctx.get(dut.pull_low) or acknowledging))
-            ctx.set(dut.data, line)
+            ctx.set(dut.line, line)
             if before == (1, 1) and (clock, line) == (1, 0):
                 bits = []
             elif before == (1, 0) and (clock, line) == (1, 1):
@@ -34,13 +35,13 @@ def test_the_sensor_is_set_up_over_sccb_and_again_if_it_does_not_answer():
                 bits.append(line)
             elif clock < before[0]:
                 acknowledging = len(bits) % 9 == 8 and len(writes) != 2  # deaf to the third write
-            if ctx.get(dut.done):
+            if ctx.get(dut.is_set_up):
                 return
             await ctx.tick()
         raise AssertionError("never done")
 
     simulate(dut, sensor)
-    expected = [(0x42, *entry) for entry in REGISTERS if entry != PAUSE]
+    expected = [(0x42, *entry) for entry in SET_UP if entry != PAUSE]
     assert writes == expected[:3] + expected
     final = {address: value for _, address, value in writes}
     assert (final[0x12], final[0x40] & 0x30) == (0x04, 0x10)  # VGA and RGB; RGB565

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from functools import cache
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from gausswire_boards.plan import plan_camera
 from gausswire_hdl.spec import records
 from gausswire_hdl.spec.camera import CameraSettings, from_rgb565, to_rgb565
 from gausswire_sim.port import VirtualPort
-from gausswire_sim.sensor import HREF, CameraChip, frame_signals
+from gausswire_sim.sensor import HREF, NOMINAL, CameraChip, frame_signals
 from support import (
     boundary_colours,
     float_counts,
@@ -33,8 +34,14 @@ SCENES = [
 SEEN = [from_rgb565(to_rgb565(scene)) for scene in SCENES]
 
 
+@cache
+def quick_model():
+    """Few terms, so that its table fills in two frames."""
+    return gausswire.ColorEnsemble(vectors=2).fit(photo()).model_
+
+
 def chip_playing(signals):
-    constants = photo_model().constants
+    constants = quick_model().constants
     config = plan_camera(BOARD, constants, None)
     return CameraChip(config, constants, CameraSettings(None, 0.8), signals)
 
@@ -47,7 +54,7 @@ def test_rgb565_keeps_the_ends_and_the_top_bits():
 
 def test_every_frame_equals_float64_across_model_changes():
     port = VirtualPort(chip_playing(itertools.cycle(map(frame_signals, SCENES))))
-    models = [photo_model(), photo_model("china"), signed_model()]
+    models = [quick_model(), photo_model("china", 3), signed_model()]
     by_checksum = {records.checksum(model.constants): model for model in models}
     with SerialDriver(port) as board:
         frames = []
@@ -127,13 +134,16 @@ def test_with_no_host_the_pin_follows_good_frames_and_broken_ones_are_flagged():
 
 
 def test_watch(run, fails, tmp_path):
-    photo_model().save(tmp_path / "model.json")
+    quick_model().save(tmp_path / "model.json")
     Image.fromarray(SCENES[1]).save(tmp_path / "scene.png")
     simulated = ["--device", "sim", "--play", tmp_path / "scene.png"]
     _, output, _ = run("watch", tmp_path / "model.json", *simulated, "--frames", 1, "--json")
     frame = json.loads(output)
-    assert frame["accepted"] == float_counts(photo_model(), SEEN[1]).accepted
-    assert frame["triggered"] == (frame["share"] >= 0.1)
+    assert frame["accepted"] == float_counts(quick_model(), SEEN[1]).accepted
+    assert frame["classes"] == {"accepted": frame["pixels"] - frame["rejected"]}
+    assert frame["frames_per_second"] == 30
     assert run("watch", *simulated, "--snapshot", tmp_path / "small.png")[0] == 0
     assert np.array_equal(Image.open(tmp_path / "small.png"), SEEN[1][::4, ::4])
+    run("train", tmp_path / "small.png", "-o", tmp_path / "seen.json")
+    assert gausswire.load(tmp_path / "seen.json").sensor == NOMINAL
     assert "not a camera build" in fails("watch", "--device", "cpu")

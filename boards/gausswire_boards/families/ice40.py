@@ -7,6 +7,7 @@ from typing import Any
 from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal
 
 from gausswire_hdl.arithmetic.distance import Squares
+from gausswire_hdl.arithmetic.product import Product
 from gausswire_hdl.arithmetic.rom import look_up
 from gausswire_hdl.camera.table import LargeRam
 from gausswire_hdl.pipeline import delay, register
@@ -82,8 +83,8 @@ def pll(m: Module, platform: Any, clock: Signal, clock_hz: int) -> Signal:
     return locked
 
 
-def square_in_dsp(root: Any, square: Any, *, halves: bool) -> Instance:
-    """One 16-bit square or two 8-bit ones, with every register on: nextpnr cannot time inside."""
+def multiply_in_dsp(first: Any, second: Any, product: Any, *, halves: bool) -> Instance:
+    """One 16-bit product or two 8-bit ones, with every register on: nextpnr cannot time inside."""
     unused = ("AHOLD", "BHOLD", "CHOLD", "DHOLD", "IRSTTOP", "IRSTBOT", "ORSTTOP", "ORSTBOT")
     unused += ("OLOADTOP", "OLOADBOT", "ADDSUBTOP", "ADDSUBBOT", "OHOLDTOP", "OHOLDBOT")
     return Instance(
@@ -100,22 +101,29 @@ def square_in_dsp(root: Any, square: Any, *, halves: bool) -> Instance:
         p_BOTOUTPUT_SELECT=Const(2 if halves else 3, 2),
         i_CLK=ClockSignal(),
         i_CE=1,
-        i_A=root,
-        i_B=root,
+        i_A=first,
+        i_B=second,
         i_C=Const(0, 16),
         i_D=Const(0, 16),
-        o_O=square,
+        o_O=product,
     )
 
 
 class Primitives:
     """Mixed into a platform, where the components of `gausswire_hdl` look for these methods."""
 
+    has_spare_dsps = False
+
+    def get_product(self, product: Product) -> Module:
+        m = Module()
+        m.submodules += multiply_in_dsp(product.first, product.second, product.o, halves=False)
+        return m
+
     def get_squares(self, squares: Squares) -> Module:
         m = Module()
         roots, results = list(squares.i), list(squares.o)
         halves = squares.bits <= 8
-        if halves and len(roots) % 2:
+        if halves and len(roots) % 2 and not self.has_spare_dsps:
             # Eight comparators have a DSP each. The odd square fits one block RAM exactly.
             table = [root * root for root in range(1 << squares.bits)]
             square = look_up(m, "odd", table, 2 * squares.bits, register(m, roots.pop()))
@@ -124,8 +132,8 @@ class Primitives:
         for index in range(0, len(roots), share):
             inputs = [Signal(16 // share, name="root") for _ in range(share)]
             outputs = [Signal(32 // share, name="square") for _ in range(share)]
-            m.submodules += square_in_dsp(Cat(inputs), Cat(outputs), halves=halves)
-            for part in range(share):
+            m.submodules += multiply_in_dsp(Cat(inputs), Cat(inputs), Cat(outputs), halves=halves)
+            for part in range(min(share, len(roots) - index)):
                 m.d.comb += inputs[part].eq(roots[index + part])
                 m.d.comb += results[index + part].eq(outputs[part])
         return m

@@ -2,24 +2,30 @@
 
 from typing import Any, Protocol
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ..arithmetic.store import load_signature
-from ..counters import Counters
 from ..pipeline import delay_valid, register
 from ..serial.frames import TOKEN
-from ..spec import protocol, records
-from ..spec.camera import WEIGHT_BITS, CameraSettings
+from ..spec import records
+from ..spec.camera import CameraSettings
 from ..spec.config import CoreConfig
+from .blobs import BlobFinder
 from .capture import Capture
 from .filler import TableFiller
-from .ov7670 import SensorSetup
+from .histogram import MaskHistogram
+from .model_words import ModelWords
+from .preview import Preview
 from .reporter import Reporter
-from .snapshot import Snapshot
+from .sensor_control import SensorControl
 from .table import ColourTables
+from .wire import Wire
+
+MASK_LATENCY = ColourTables.latency
+CLASS_LATENCY = MASK_LATENCY + 1 + ModelWords.latency
+"""From a pixel's event. The histogram passes its mask on a cycle later."""
 
 PINS = wiring.Signature(
     {
@@ -31,6 +37,7 @@ PINS = wiring.Signature(
         "siod_low": Out(1),
         "siod": In(1),
         "triggered": Out(1),
+        "wire": Out(1, init=1),
     }
 )
 
@@ -46,10 +53,11 @@ class Pins(Protocol):
     siod_low: Signal
     siod: Signal
     triggered: Signal
+    wire: Signal
 
 
 class Camera(wiring.Component):
-    """sensor → colour table → counters → reports and the trigger pin.
+    """sensor → colour table → classes → counts and blobs → reports, the wire and the trigger pin.
 
     The table takes a pixel every cycle. The core fills the spare one after each load, and the two
     change places between frames. The sensor's PCLK must drive the domain `sensor`, and its XCLK is
@@ -57,11 +65,12 @@ class Camera(wiring.Component):
 
     Ports
     -----
-    pins : the sensor's, and the trigger
+    pins : the sensor's, the trigger and the microcontroller's wire
     load, checksum : In; a model's records as they go to the core, and its checksum
     new_model : In; pulses when the core holds all of it
     colours, masks : Out and In; to and from the core, while `filling`
-    take_snapshot : In; a pulse
+    is_changing : Out; the last model's last frame is being reported, so no load may begin
+    wants_preview : In; a pulse
     reports, rows : Out; frames for the link
     """
 
@@ -70,14 +79,24 @@ class Camera(wiring.Component):
     checksum: Signal
     new_model: Signal
     filling: Signal
+    is_changing: Signal
     colours: stream.Interface
     masks: stream.Interface
-    take_snapshot: Signal
+    wants_preview: Signal
     reports: stream.Interface
     rows: stream.Interface
 
     def __init__(self, config: CoreConfig, settings: CameraSettings) -> None:
-        self.settings = settings
+        self.control = SensorControl(settings.settling_frames)
+        self.capture = Capture(settings)
+        self.tables = ColourTables()
+        self.filler = TableFiller()
+        self.words = ModelWords(config)
+        self.histogram = MaskHistogram(settings)
+        self.finder = BlobFinder(settings)
+        self.preview = Preview(settings, CLASS_LATENCY)
+        self.reporter = Reporter(settings)
+        self.wire = Wire(config.clock_hz)
         super().__init__(
             {
                 "pins": Out(PINS),
@@ -85,9 +104,10 @@ class Camera(wiring.Component):
                 "checksum": In(records.CHECKSUM_BITS),
                 "new_model": In(1),
                 "filling": Out(1),
+                "is_changing": Out(1),
                 "colours": Out(stream.Signature(24)),
                 "masks": In(stream.Signature(8, always_ready=True)),
-                "take_snapshot": In(1),
+                "wants_preview": In(1),
                 "reports": Out(stream.Signature(TOKEN)),
                 "rows": Out(stream.Signature(TOKEN)),
             }
@@ -95,86 +115,121 @@ class Camera(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.setup = setup = SensorSetup()
-        m.submodules.capture = capture = Capture(self.settings)
-        m.submodules.tables = tables = ColourTables()
-        m.submodules.filler = filler = TableFiller()
-        m.submodules.snapshot = snapshot = Snapshot(self.settings)
-        m.submodules.reporter = reporter = Reporter(self.settings)
-        counters = Counters(protocol.MASK_BITS, reporter.trigger.count_bits)
-        m.submodules.counters = counters
-        connect(m, reporter.o, flipped(self.reports))
-        connect(m, snapshot.o, flipped(self.rows))
-        connect(m, filler.colours, flipped(self.colours))
-        connect(m, flipped(self.masks), filler.masks)
-        m.d.sync += self.pins.xclk.eq(~self.pins.xclk)
-
-        event = capture.event
-        has_model, checksum = Signal(), Signal.like(self.checksum)
-        was_set_up, pending, front = Signal(), Signal(), Signal()
-        # A load under way has already changed the checksum, so it calls a waiting swap off.
-        swap = event.end & pending & ~self.load.valid
-        m.d.sync += filler.start.eq(self.new_model)
-        with m.If(filler.finished):
-            m.d.sync += pending.eq(1)
-        with m.If(swap | self.load.valid):
-            m.d.sync += pending.eq(0)
-        with m.If(event.end):
-            m.d.sync += was_set_up.eq(setup.done)
-
-        m.d.comb += [
-            self.filling.eq(filler.busy),
-            snapshot.request.eq(self.take_snapshot),
-            self.pins.sioc.eq(setup.clock),
-            self.pins.siod_low.eq(setup.pull_low),
-            setup.data.eq(self.pins.siod),
-            Cat(capture.vsync, capture.href).eq(Cat(self.pins.vsync, self.pins.href)),
-            capture.data.eq(self.pins.data),
-            tables.colour.eq(event.colour),
-            tables.swap.eq(swap),
-            tables.back.eq(Mux(filler.busy, filler.access, snapshot.access)),
-            counters.mask.eq(Mux(has_model, tables.mask, 0)),
-            counters.valid.eq(delay_valid(m, event.pixel, tables.latency)),
-            counters.clear.eq(delay_valid(m, event.end, tables.latency)),
-            snapshot.event.eq(event),
-            snapshot.event.good.eq(event.good & was_set_up),
-            snapshot.allowed.eq(
-                register(m, ~filler.start & ~filler.busy & ~filler.finished & ~pending)
-            ),
-            snapshot.stored.eq(tables.back_data),
-            reporter.ended.eq(register(m, counters.clear)),
-            reporter.counts.eq(counters.counts),
-            reporter.good.eq(delay_valid(m, event.good & was_set_up, tables.latency + 1)),
-            reporter.has_model.eq(has_model),
-            reporter.checksum.eq(checksum),
-            self.pins.triggered.eq(reporter.triggered),
-        ]
-        # The frame that has just ended is reported under the model that counted it.
-        with m.If(delay_valid(m, swap, tables.latency + 1)):
-            m.d.sync += [has_model.eq(1), checksum.eq(self.checksum), front.eq(~front)]
-        self.hold_weights(m, reporter, front)
+        for name, part in vars(self).items():
+            if isinstance(part, wiring.Component):
+                m.submodules[name] = part
+        is_good = self.connect_sensor(m)
+        is_taken = self.classify(m, self.change_models(m))
+        self.report(m, is_good, is_taken)
         return m
 
-    def hold_weights(self, m: Module, reporter: Reporter, front: Signal) -> None:
-        """Two sets of the trigger's weights, which change places as the tables do."""
-        members = protocol.MASK_BITS
-        m.submodules.weights = weights = Memory(
-            shape=WEIGHT_BITS,
-            depth=2 * members,
-            init=[],
-            attrs={"no_rw_check": "1", "ram_style": "block"},
-        )
-        read, write = weights.read_port(), weights.write_port()
-        index, weighed_set = Signal(range(members)), Signal()
-        arrived = self.load.valid & (self.load.p.kind == records.Kind.WEIGHT)
-        with m.If(self.load.valid):
-            m.d.sync += index.eq(Mux(arrived, index + 1, 0))
-        with m.If(~reporter.busy):
-            m.d.sync += weighed_set.eq(front)
+    def connect_sensor(self, m: Module) -> Value:
+        """Returns whether a frame that ends now is whole, and began after the set-up."""
+        pins, control, event = self.pins, self.control, self.capture.event
+        was_set_up = Signal()
+        with m.If(event.end):
+            m.d.sync += was_set_up.eq(control.is_set_up)
+        m.d.sync += pins.xclk.eq(~pins.xclk)
+        connect(m, self.words.sensor_step, control.new_step)
         m.d.comb += [
-            write.addr.eq(Cat(index, ~front)),
-            write.data.eq(self.load.p.body),
-            write.en.eq(arrived),
-            read.addr.eq(Cat(reporter.trigger.member[: len(index)], weighed_set)),
-            reporter.trigger.weight.eq(read.data),
+            pins.sioc.eq(control.clock),
+            pins.siod_low.eq(control.pull_low),
+            control.line.eq(pins.siod),
+            control.frame_ended.eq(self.reporter.ended),
+            control.steady_again.eq(self.filler.start),
+            self.capture.vsync.eq(pins.vsync),
+            self.capture.href.eq(pins.href),
+            self.capture.data.eq(pins.data),
+        ]
+        return event.good & was_set_up
+
+    def change_models(self, m: Module) -> Signal:
+        """Fill the spare table, and swap it in between frames. Returns whether there is a model."""
+        filler, tables, words, reporter = self.filler, self.tables, self.words, self.reporter
+        connect(m, filler.colours, flipped(self.colours))
+        connect(m, flipped(self.masks), filler.masks)
+        connect(m, flipped(self.load), words.load)
+        is_ready, has_model, front = Signal(), Signal(), Signal()
+        checksum = Signal.like(self.checksum, reset_less=True)
+        # A load under way has already changed the checksum, so it calls a waiting swap off.
+        swap = self.capture.event.end & is_ready & ~self.load.valid
+        m.d.sync += filler.start.eq(self.new_model)
+        with m.If(filler.finished):
+            m.d.sync += is_ready.eq(1)
+        with m.If(swap | self.load.valid):
+            m.d.sync += is_ready.eq(0)
+        with m.If(swap):
+            m.d.sync += front.eq(~front)
+        # The frame that has just ended is reported under the model that counted it.
+        with m.If(delay_valid(m, swap, CLASS_LATENCY)):
+            m.d.sync += [has_model.eq(1), checksum.eq(self.checksum)]
+        reported_front = delay_valid(m, front, CLASS_LATENCY)
+        with m.If(~reporter.busy):
+            m.d.sync += words.bank.eq(reported_front)
+        is_spare_free = ~filler.start & ~filler.busy & ~filler.finished & ~is_ready
+        m.d.comb += [
+            self.filling.eq(filler.busy),
+            self.is_changing.eq(words.bank != front),
+            tables.swap.eq(swap),
+            tables.back.eq(Mux(filler.busy, filler.access, self.preview.access)),
+            words.spare_bank.eq(~front),
+            reporter.frame.has_model.eq(has_model),
+            reporter.frame.checksum.eq(checksum),
+            self.preview.allowed.eq(register(m, is_spare_free)),
+        ]
+        return has_model
+
+    def classify(self, m: Module, has_model: Signal) -> Value:
+        """Returns whether the frame was taken. One that begins during the last's report is not."""
+        event, histogram, words = self.capture.event, self.histogram, self.words
+        has_pixel, is_too_soon = delay_valid(m, event.pixel, MASK_LATENCY - 1), Signal()
+        with m.If(self.reporter.ended):
+            m.d.sync += is_too_soon.eq(0)
+        with m.Elif(has_pixel & self.reporter.busy):
+            m.d.sync += is_too_soon.eq(1)
+        is_taken = delay_valid(m, has_pixel & ~self.reporter.busy & ~is_too_soon, 1)
+        m.d.comb += [
+            self.tables.colour.eq(event.colour),
+            histogram.i.payload.eq(Mux(has_model, self.tables.mask, 0)),
+            histogram.i.valid.eq(is_taken),
+            words.mask.eq(histogram.mask),
+            histogram.code.eq(words.code),
+            self.finder.i.payload.eq(words.code),
+            self.finder.i.valid.eq(delay_valid(m, is_taken, CLASS_LATENCY - MASK_LATENCY)),
+        ]
+        return ~is_too_soon
+
+    def report(self, m: Module, is_good: Value, is_taken: Value) -> None:
+        reporter, finder, histogram = self.reporter, self.finder, self.histogram
+        event, preview = self.capture.event, self.preview
+        connect(m, finder.o, reporter.blobs)
+        connect(m, histogram.o, reporter.counts)
+        connect(m, reporter.o, flipped(self.reports))
+        connect(m, reporter.packet, self.wire.i)
+        connect(m, preview.o, flipped(self.rows))
+        was_good, was_stored = Signal(), Signal()
+        with m.If(event.end):
+            m.d.sync += [was_good.eq(is_good), was_stored.eq(preview.is_storing & preview.allowed)]
+        m.d.comb += [
+            reporter.ended.eq(delay_valid(m, event.end, CLASS_LATENCY)),
+            reporter.frame.good.eq(was_good & is_taken),
+            reporter.frame.is_previewed.eq(was_stored & was_good),
+            reporter.reading.eq(self.control.reading),
+            finder.end.eq(reporter.started),
+            reporter.blobs_finished.eq(finder.finished),
+            reporter.overflow.eq(finder.overflow),
+            histogram.start.eq(reporter.wants_counts),
+            reporter.is_of_class.eq(histogram.is_of_class),
+            reporter.is_last.eq(histogram.is_last),
+            self.words.wants_word.eq(reporter.wants_word),
+            self.words.place.eq(reporter.place),
+            reporter.word.eq(self.words.word),
+            reporter.is_wire_free.eq(self.wire.is_free),
+            self.pins.triggered.eq(reporter.triggered),
+            self.pins.wire.eq(self.wire.line),
+            preview.request.eq(self.wants_preview),
+            preview.event.eq(event),
+            preview.event.good.eq(is_good),
+            preview.code.eq(self.words.code),
+            preview.stored.eq(self.tables.back_data),
         ]

@@ -8,10 +8,12 @@ from amaranth.lib.data import StructLayout, View
 from amaranth.lib.fifo import AsyncFIFO
 from amaranth.lib.wiring import In, Out
 
-from ..spec.camera import SNAPSHOT_STEP, CameraSettings
+from ..spec.camera import PREVIEW_STEP, CameraSettings
 
-EVENT = StructLayout({"colour": 16, "in_snapshot": 1, "pixel": 1, "end": 1, "good": 1})
+EVENT = StructLayout({"colour": 16, "in_preview": 1, "pixel": 1, "end": 1, "good": 1})
 """A pixel, the end of a frame, or with neither bit set nothing."""
+CROSSING = StructLayout({"octet": 8, "in_preview": 1, "pixel": 1, "end": 1, "good": 1})
+"""The same a byte at a time, which fits one block RAM. `pixel` is set with the second byte."""
 
 
 class Capture(wiring.Component):
@@ -35,25 +37,26 @@ class Capture(wiring.Component):
         line_bytes, lines = 2 * self.settings.width, self.settings.height
         # Ours is the faster clock, so the queue is nearly empty.
         m.submodules.queue = queue = AsyncFIFO(
-            width=EVENT.size, depth=8, w_domain="sensor", r_domain="sync"
+            width=CROSSING.size, depth=8, w_domain="sensor", r_domain="sync"
         )
-        vsync, href, octet = Signal(2), Signal(2), Signal(16)
+        vsync, href, octet = Signal(2), Signal(2), Signal(8)
         m.d.sensor += [
             vsync.eq(Cat(self.vsync, vsync)),
             href.eq(Cat(self.href, href)),
-            octet.eq(Cat(self.data, octet)),
+            octet.eq(self.data),
         ]
         column, row = Signal(range(line_bytes + 1)), Signal(range(lines + 1))
         broken = Signal(init=1)  # the first frame was not seen from its start
-        event = Signal(EVENT)
+        event, has_octet = Signal(CROSSING), Signal()
         m.d.sensor += [
-            event.colour.eq(octet),
-            event.in_snapshot.eq((column[1:] % SNAPSHOT_STEP == 0) & (row % SNAPSHOT_STEP == 0)),
+            has_octet.eq(href[0]),
+            event.octet.eq(octet),
+            event.in_preview.eq((column[1:] % PREVIEW_STEP == 0) & (row % PREVIEW_STEP == 0)),
             event.pixel.eq(href[0] & column[0]),
             event.end.eq(vsync == 0b01),
             event.good.eq(~broken & (row == lines) & (href == 0)),
         ]
-        m.d.comb += [queue.w_data.eq(event), queue.w_en.eq(event.pixel | event.end)]
+        m.d.comb += [queue.w_data.eq(event), queue.w_en.eq(has_octet | event.end)]
 
         with m.If(href[0]):
             m.d.sensor += column.eq(column + 1)
@@ -70,7 +73,9 @@ class Capture(wiring.Component):
                 m.d.sensor += broken.eq(1)
 
         m.d.comb += queue.r_en.eq(1)
-        m.d.sync += self.event.eq(queue.r_data)
-        with m.If(~queue.r_rdy):
+        with m.If(queue.r_rdy):
+            octet, flags = queue.r_data[:8], queue.r_data[8:]
+            m.d.sync += self.event.eq(Cat(octet, self.event.colour[:8], flags))
+        with m.Else():
             m.d.sync += [self.event.pixel.eq(0), self.event.end.eq(0)]
         return m

@@ -7,19 +7,17 @@ class. Beyond the picture's edge there is no class. For each class, that is a me
 from typing import Any
 
 
-def without_speckle(above: Any, level: Any, below: Any) -> Any:
-    """A pixel's filtered class, from the three rows of its window.
+def count_three(first: Any, second: Any, third: Any) -> tuple[Any, Any]:
+    """How many of three pixels have each class, as a word of ones and a word of twos.
 
     A class is a word with one bit set, so one bitwise count serves every class. The words may be
-    integers, arrays or Amaranth values, and Numba compiles this as it stands.
+    integers or Amaranth values, and Numba compiles these functions as they stand.
     """
+    return first ^ second ^ third, first & second | third & (first ^ second)
 
-    def add(first: Any, second: Any, third: Any) -> tuple[Any, Any]:
-        return first ^ second ^ third, first & second | third & (first ^ second)
 
-    ones_above, twos_above = add(above[0], above[1], above[2])
-    ones_level, twos_level = add(level[0], level[1], level[2])
-    ones_below, twos_below = add(below[0], below[1], below[2])
-    one, two = add(ones_above, ones_level, ones_below)
-    another_two, four = add(twos_above, twos_level, twos_below)
+def is_majority(first: Any, second: Any, third: Any) -> Any:
+    """The class that has five or more of the nine pixels in three such counts."""
+    one, two = count_three(first[0], second[0], third[0])
+    another_two, four = count_three(first[1], second[1], third[1])
     return four & (one | two | another_two) | one & two & another_two

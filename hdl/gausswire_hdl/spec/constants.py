@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import sensor
 from .number import Integers, NumberFormat, power
 
 Masks = NDArray[np.unsignedinteger]
@@ -44,12 +45,24 @@ class FixedMember:
 SumsOf = Callable[[FixedMember, Any, NumberFormat], Integers]
 
 
+class Tracking(NamedTuple):
+    """What a model tells a camera, besides its members. The defaults are for one unnamed class."""
+
+    class_of_mask: tuple[int, ...] = ()
+    """For each mask from 0 to 255, as `Classes.of_octets`. Without it, any but 0 is the class 0."""
+    trigger_class: int = 0
+    trigger_area: int = 2000
+    """The pin is driven by a blob of that class with this many pixels: a ball 50 pixels wide."""
+    sensor_steps: tuple[tuple[int, int], ...] = sensor.SETTLE_AND_LOCK
+
+
 @dataclass(frozen=True, eq=False)
 class Constants:
     number: NumberFormat
     members: tuple[FixedMember, ...]
     weights: tuple[int, ...] = ()
     """The signature, as `spec.camera.match_weights` gives it to a camera's trigger."""
+    tracking: Tracking = field(default_factory=Tracking)
 
     @property
     def sizes(self) -> list[int]:

@@ -14,7 +14,7 @@ from .errors import GausswireError
 
 RECEIVE_BUFFER_BYTES = 512
 """The least that any device has."""
-FREE_BYTES = 256
+FREE_BYTES, CAMERA_FREE_BYTES = 256, 32
 """The part of the buffer that is empty at power-on. Flags pad the request, and are passed over."""
 
 
@@ -24,6 +24,10 @@ def receive_buffer_bytes(config: CoreConfig) -> int:
     # Two START records, and one more for the frame around them all. Any byte may need an escape.
     count = 3 + config.members * (1 + config.terms)
     return 1 << (2 * count * records.record_bytes(config) + FREE_BYTES).bit_length()
+
+
+def waiting_bytes(config: CoreConfig) -> int:
+    return receive_buffer_bytes(config) - (CAMERA_FREE_BYTES if config.camera else FREE_BYTES)
 
 
 class PowerOn(NamedTuple):
@@ -38,6 +42,6 @@ class PowerOn(NamedTuple):
                 terms = rows.joined(rows.term_rows(constants, config), rows.RowLayout(config).width)
             body = records.load_body(constants, config, with_terms=config.unrolled)
             request = protocol.encode_request(protocol.Opcode.LOAD, 0, body)
-        if len(request) > size - FREE_BYTES:
+        if len(request) > waiting_bytes(config):
             raise GausswireError("the model has too many wide members to build in; use `export`")
         return cls(terms, list(request.ljust(size, bytes([protocol.FLAG]))))

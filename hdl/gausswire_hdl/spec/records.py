@@ -3,8 +3,9 @@
 import zlib
 from enum import IntEnum
 
+from .camera import WORD_BITS, model_words
 from .config import CoreConfig
-from .constants import Constants
+from .constants import Constants, Tracking
 from .rows import RowLayout, pack, scale_bits, term_rows, threshold_rows
 
 KIND_BITS = 2
@@ -17,7 +18,7 @@ class Kind(IntEnum):
     START = 0  # body: the model's checksum; the next record goes to the start of its memory
     TERM = 1  # body: the next comparator's row, as in `spec.rows`
     THRESHOLD = 2  # body: the next comparator's threshold, in two's complement
-    WEIGHT = 3  # body: the next member's match weight; only a camera takes these
+    CAMERA = 3  # body: the next two of `spec.camera.model_words`; only a camera takes these
 
 
 def body_bits(config: CoreConfig) -> int:
@@ -48,6 +49,8 @@ def checksum(constants: Constants) -> int:
             )
             numbers.append(pack(fields, widths))
     numbers += [*(member.threshold for member in constants.members), *constants.weights]
+    if constants.tracking != Tracking():
+        numbers += constants.tracking
     return zlib.crc32(" ".join(map(str, numbers)).encode())
 
 
@@ -63,8 +66,9 @@ def records(constants: Constants, config: CoreConfig, *, with_terms: bool = True
     start = Kind.START, False, checksum(constants)
     fields = [start, *word_records(Kind.THRESHOLD, threshold_rows(constants, config))]
     if config.camera:
-        weights = [*constants.weights, *[0] * config.members][: config.members]
-        fields += ((Kind.WEIGHT, False, weight) for weight in weights)
+        extras = model_words(constants)
+        pairs = zip(extras[::2], extras[1::2], strict=True)
+        fields += ((Kind.CAMERA, False, pack(pair, [WORD_BITS] * 2)) for pair in pairs)
     if with_terms:
         # A comparator with no member needs no rows, and a shorter load survives a noisier line.
         words = [word[: len(constants.members)] for word in term_rows(constants, config)]

@@ -3,37 +3,23 @@
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec import Struct
-from numba import njit
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from gausswire_hdl.spec.blobs import without_speckle
+from gausswire_hdl.spec.blobs import count_three, is_majority
 from gausswire_hdl.spec.classes import NO_CLASS, Classes
 from gausswire_hdl.spec.constants import Masks, mask_type
 from gausswire_hdl.spec.number import Integers
 
 from ..arrays import ClassMap
+from ..blobs import BOTTOM, CLASS, LEFT, PIXELS, RIGHT, SUM_X, SUM_Y, TOP, Blob, as_blobs
 from ..jit import kernel
 
 OneHot = NDArray[np.unsignedinteger]
 """Each pixel's class as a word with that bit set, or 0 for no class."""
 
-CLASS, PIXELS, SUM_X, SUM_Y, LEFT, TOP, RIGHT, BOTTOM = range(8)
-"""The columns of a table of blobs. RIGHT and BOTTOM are past the last pixel."""
-CENTRE_DECIMALS = 3
-
-_without_speckle = njit(inline="always")(without_speckle)
-
-
-class Blob(Struct, frozen=True, gc=False, rename={"class_name": "class"}):
-    """A struct, since a frame may have thousands to make and to write as JSON."""
-
-    class_name: str
-    pixels: int
-    centre: tuple[float, float]
-    """The mean x and y of its pixels, counted from the top left pixel."""
-    box: tuple[int, int, int, int]
-    """x, y, width and height."""
+register_jitable(count_three)
+register_jitable(is_majority)
 
 
 @kernel()
@@ -54,10 +40,10 @@ def _filter(codes: NDArray[np.uint8], word_of_code: OneHot, filtered: OneHot) ->
         if y > 0:
             result = filtered[y - 1]
             for x in range(width):
-                result[x] = _without_speckle(
-                    (above[x], above[x + 1], above[x + 2]),
-                    (level[x], level[x + 1], level[x + 2]),
-                    (below[x], below[x + 1], below[x + 2]),
+                result[x] = is_majority(
+                    count_three(above[x], above[x + 1], above[x + 2]),
+                    count_three(level[x], level[x + 1], level[x + 2]),
+                    count_three(below[x], below[x + 1], below[x + 2]),
                 )
             for x in range(width):
                 changes += result[x] != result[x + 1]
@@ -154,20 +140,6 @@ def place_of(words: NDArray[np.integer]) -> ClassMap:
 
 def smoothed(masks: Masks, classes: Classes, visible: NDArray[np.bool_] | None) -> ClassMap:
     return place_of(filtered_words(masks, classes, visible)[0][:, :-1])
-
-
-def as_blobs(table: Integers, names: Sequence[str]) -> list[Blob]:
-    """Largest first; equal ones from the top down, and then from the left."""
-    table = table[np.lexsort((*table[:, [CLASS, LEFT, TOP]].T, -table[:, PIXELS]))]
-    table[:, RIGHT:] -= table[:, LEFT:RIGHT]
-    centres = np.round(table[:, SUM_X:LEFT] / table[:, PIXELS, None], CENTRE_DECIMALS)
-    columns = (
-        np.array(names, object)[table[:, CLASS]].tolist(),
-        table[:, PIXELS].tolist(),
-        zip(*centres.T.tolist(), strict=True),
-        zip(*table[:, LEFT:].T.tolist(), strict=True),
-    )
-    return list(map(Blob, *columns))
 
 
 def find_blobs(

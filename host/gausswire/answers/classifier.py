@@ -11,13 +11,14 @@ from gausswire_hdl.spec.constants import Masks
 from gausswire_hdl.spec.errors import GausswireError
 
 from ..arrays import ClassMap
+from ..blobs import Blob
 from ..devices import Device, opened
 from ..devices.device import Counts, Tally, model_of
 from ..model.model import Model
 from ..pictures.formats import is_video
 from ..pictures.picture import AnyPicture, VideoFrame
 from ..pictures.reading import as_picture
-from .blobs import Blob, find_blobs, smoothed
+from .blobs import find_blobs, smoothed
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,14 @@ def add_arguments(command: ArgumentParser) -> None:
     command.add_argument("--board", required=True, choices=BOARDS)
     options.add_rate(command)
     command.add_argument("--camera", choices=("ov7670",), help="count this sensor's frames")
-    for name, meaning in (("share", "accepted share (default: 0.1)"), ("match", "paper's measure")):
+    for name, meaning in (("share", "accepted share"), ("match", "paper's measure")):
         command.add_argument(
             f"--min-{name}",
             type=float,
             metavar="0..1",
-            help=f"drive the camera's pin from this {meaning}",
+            help=f"drive the camera's pin from this {meaning}, and not from a blob",
         )
+    options.add_trigger(command)
     options.add_output(command, "DIR", "the folder to write")
     options.add_json(command)
 
@@ -35,14 +36,17 @@ def run(arguments: Namespace) -> None:
     from ..model.model import load
 
     board = find_board(arguments.board)
-    constants = load(arguments.model).constants if arguments.model else None
+    model = options.with_trigger(load(arguments.model), arguments) if arguments.model else None
+    constants = model and model.constants
+    if (arguments.trigger or arguments.trigger_area) and not (model and arguments.camera):
+        raise GausswireError("a trigger goes into a camera with its model; give MODEL and --camera")
     thresholds = [arguments.min_share, arguments.min_match]
     has_thresholds = thresholds != [None, None]
     if has_thresholds and not arguments.camera:
         raise GausswireError("--min-share and --min-match set a camera's pin; add --camera ov7670")
     if arguments.min_match and constants and not any(constants.weights):
         raise GausswireError("the model has no signature to match; use --min-share")
-    camera = CameraSettings(*thresholds if has_thresholds else ()) if arguments.camera else None
+    camera = CameraSettings(*thresholds) if arguments.camera else None
     config = (plan.plan_camera if camera else plan.plan_build)(board, constants, arguments.rate)
     report = build(board, config, constants, Path(arguments.output), camera)
     if arguments.json:

@@ -10,7 +10,7 @@ from .output import print_csv_row, print_table, printable
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ..answers.blobs import Blob
+    from ..blobs import Blob
     from .sources import Answer
 
     Answers = Iterable[Answer[list[Blob]]]

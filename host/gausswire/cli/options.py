@@ -3,6 +3,10 @@
 import argparse
 import re
 from argparse import ArgumentParser
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..model.model import Model
 
 
 def region(text: str) -> tuple[int, ...]:
@@ -70,6 +74,23 @@ def add_lighting(command: ArgumentParser, default: str) -> None:
         choices=("steady", "varied", "wide"),
         help=f"how much brightness and white balance may change (default: {default})",
     )
+
+
+def add_trigger(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--trigger", metavar="CLASS", help="whose blobs drive a camera's pin (default: the first)"
+    )
+    command.add_argument(
+        "--trigger-area", type=positive, metavar="N", help="the least pixels in such a blob (2000)"
+    )
+
+
+def with_trigger(model: "Model", arguments: argparse.Namespace) -> "Model":
+    from dataclasses import replace
+
+    given = {"class_name": arguments.trigger, "area": arguments.trigger_area}
+    changes = {name: value for name, value in given.items() if value is not None}
+    return replace(model, trigger=replace(model.trigger, **changes))
 
 
 def add_device(command: ArgumentParser, default: str = "cpu") -> None:

@@ -37,6 +37,7 @@ def add_arguments(command: ArgumentParser) -> None:
     command.add_argument("--from", dest="start", metavar="MODEL", help="go on from this model")
     command.add_argument("--wide", action="store_true", help="use 26-bit terms, to equal float")
     command.add_argument("--preview", metavar="PICTURE", help="default: MODEL's name.preview.png")
+    options.add_trigger(command)
     options.add_output(command, "MODEL", "the model file to write")
 
 
@@ -110,7 +111,7 @@ def run(arguments: Namespace) -> None:
     start = load(arguments.start) if arguments.start else None
     choice = LabelChoice.of(arguments.classes, arguments.ignore)
     outcome = learn_examples(examples, choice, start, arguments.lighting, arguments.wide)
-    outcome.model.save(arguments.output)
+    options.with_trigger(outcome.model, arguments).save(arguments.output)
     print_summary(outcome, arguments.output)
     if preview:
         save_preview(outcome, preview)

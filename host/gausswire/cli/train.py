@@ -33,6 +33,7 @@ def add_arguments(command: ArgumentParser) -> None:
     options.add_lighting(command, "steady")
     command.add_argument("--nu", type=float, help="share of outliers (default: chosen)")
     command.add_argument("--gamma", type=float, help="kernel's γ in 0–255 units (default: chosen)")
+    options.add_trigger(command)
     options.add_output(command, "MODEL", "the model file to write")
 
 
@@ -57,6 +58,7 @@ def run(arguments: Namespace) -> None:
     from ..learn import training
     from ..outputs import Kind, check_outputs
     from ..pictures.labels import LabelChoice
+    from ..pictures.picture import common_sensor
     from ..pictures.selection import References
 
     given = {
@@ -75,6 +77,9 @@ def run(arguments: Namespace) -> None:
         model = replace(model, classes=classes, origin=replace(model.origin, labels=labels))
     if arguments.gamma and abs(model.members[0].gamma / arguments.gamma - 1) > 0.01:
         log.info("gamma is %.3g, the nearest on the hardware's grid", model.members[0].gamma)
+    model = options.with_trigger(
+        replace(model, sensor=common_sensor(references.sensors)), arguments
+    )
     model.save(arguments.output)
     members, terms = len(model.members), model.constants.terms
     print(f"{printable(arguments.output)}: {members} members, {terms} support vectors")

@@ -1,7 +1,9 @@
-"""Show a camera build's counters as frames arrive."""
+"""Show a camera build's classes and blobs as frames arrive."""
 
 import itertools
 import json
+import logging
+import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
@@ -14,11 +16,12 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from ..arrays import Pixels
-    from ..devices.camera import Frame
+    from ..devices.camera import Camera, Frame
     from ..model.model import Model
 
-LINE_WIDTH = 110
-"""Enough to cover the last frame's line."""
+CLEAR_LINE = "\r\x1b[K"
+
+log = logging.getLogger("gausswire")
 
 
 def add_arguments(command: ArgumentParser) -> None:
@@ -26,6 +29,10 @@ def add_arguments(command: ArgumentParser) -> None:
     command.add_argument("--device", default="auto", help="auto (default), sim or a serial port")
     command.add_argument("--frames", type=options.positive, metavar="N", help="stop after N frames")
     command.add_argument("--snapshot", metavar="PICTURE", help="save one small frame, and stop")
+    command.add_argument(
+        "--sensor", metavar="NAME=N,...", help="set any of exposure, gain, red, green and blue"
+    )
+    options.add_trigger(command)
     command.add_argument("--play", nargs="+", metavar="IMAGE", help="what sim's sensor sees")
     command.add_argument("--json", action="store_true", help="print a line of JSON for each frame")
 
@@ -42,12 +49,17 @@ def scenes_to_play(paths: list[str]) -> "Iterator[Pixels]":
 def describe(frame: "Frame", model: "Model | None") -> dict[str, object]:
     from dataclasses import asdict, replace
 
+    import msgspec
+
     from ..search.paper_measure import paper_score
 
     fields = {"frame": frame.number, "good": frame.counts is not None, "problem": frame.problem}
     fields |= {"triggered": frame.triggered, "model_checksum": frame.model_checksum}
+    fields["frames_per_second"] = frame.frames_per_second and round(frame.frames_per_second, 2)
     if frame.counts:
         fields |= {**asdict(frame.counts), "share": 1 - frame.counts.rejected / frame.counts.pixels}
+        fields |= {"classes": frame.classes, "overflow": frame.overflow}
+        fields["blobs"] = msgspec.to_builtins(frame.blobs)
     if frame.counts and model:
         accepted = fields["accepted"] = frame.counts.accepted[: len(model.members)]
         if model.origin.signature is not None:
@@ -60,14 +72,35 @@ def as_text(fields: dict) -> str:
     text = f"frame {fields['frame']:5}  "
     if not fields["good"]:
         return text + f"not counted: {fields['problem']}"
-    text += f"accepted {fields['share']:6.1%}  "
+    text += f"{fields['frames_per_second'] or 0:4.1f}/s  "
     text += f"match {fields['match']:.3f}  " if "match" in fields else ""
-    text += " ".join(f"{count:6}" for count in fields["accepted"])
-    return text + ("  TRIGGERED" if fields["triggered"] else "")
+    for name, pixels in fields["classes"].items():
+        if blob := next((blob for blob in fields["blobs"] if blob["class"] == name), None):
+            text += "{} {:.1%} at {:.0f},{:.0f}  ".format(
+                name, pixels / fields["pixels"], *blob["centre"]
+            )
+        elif pixels:
+            text += f"{name} {pixels / fields['pixels']:.1%}  "
+    text += f"blobs: {len(fields['blobs'])}{' and more' * fields['overflow']}"
+    return printable(text) + ("  TRIGGERED" if fields["triggered"] else "")
+
+
+def save_snapshot(camera: "Camera", path: str) -> None:
+    """Once the sensor is locked, and with its settings, for a model that is trained on it."""
+    from ..pictures.drawing import picture_format, save_picture
+
+    settings = camera.sensor_settings()
+    save_picture(camera.snapshot(), path, settings)
+    print(f"saved {printable(path)}, taken with --sensor {settings}")
+    if picture_format(path) != "PNG":
+        log.warning("only a PNG keeps those settings for the model that is trained on it")
 
 
 def run(arguments: Namespace) -> None:
+    from dataclasses import replace
+
     from gausswire_hdl.spec import records
+    from gausswire_hdl.spec.sensor import SensorSettings
 
     from ..devices import open_device
     from ..devices.camera import Camera
@@ -83,19 +116,22 @@ def run(arguments: Namespace) -> None:
         from ..pictures.drawing import picture_format
 
         picture_format(arguments.snapshot)
-    model = load(arguments.model) if arguments.model else None
+    model = options.with_trigger(load(arguments.model), arguments) if arguments.model else None
+    if not model and (arguments.sensor or arguments.trigger or arguments.trigger_area):
+        raise GausswireError("--sensor and --trigger travel with a model; name one")
     scenes = scenes_to_play(paths) if arguments.device == "sim" else None
     with open_device(arguments.device, scenes=scenes) as board:
         camera = Camera(board)
         if model:
+            if arguments.sensor:
+                settings = SensorSettings.parse(
+                    arguments.sensor, model.sensor or camera.sensor_settings()
+                )
+                model = replace(model, sensor=settings)
             board.link_status().config.check_fits(model.constants)
             board.load(model)
         if arguments.snapshot:
-            from ..pictures.drawing import save_picture
-
-            save_picture(camera.snapshot(), arguments.snapshot)
-            print(f"saved {printable(arguments.snapshot)}")
-            return
+            return save_snapshot(camera, arguments.snapshot)
         frames = camera.frames()
         if model:  # reports from before the change are still queued
             checksum = records.checksum(model.constants)
@@ -104,8 +140,9 @@ def run(arguments: Namespace) -> None:
         for frame in itertools.islice(frames, arguments.frames):
             fields = describe(frame, model)
             line = json.dumps(fields) if arguments.json else as_text(fields)
-            print(
-                line.ljust(LINE_WIDTH) if in_place else line,
-                end="\r" if in_place else "\n",
-                flush=True,
-            )
+            if in_place:  # a line that wrapped could not be written over
+                print(
+                    CLEAR_LINE + line[: shutil.get_terminal_size().columns - 1], end="", flush=True
+                )
+            else:
+                print(line, flush=True)

@@ -14,6 +14,7 @@ from gausswire_hdl.spec.constants import Constants, Masks
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import Integers
 from gausswire_hdl.spec.protocol import Reply
+from gausswire_hdl.spec.sensor import Step
 
 from ..arrays import Samples
 from ..pictures.picture import VideoFrame
@@ -63,6 +64,8 @@ class Loadable(Protocol):
 
     @property
     def constants(self) -> Constants: ...
+    @property
+    def class_names(self) -> list[str]: ...
     def encode(self, samples: Any) -> Samples: ...
 
 
@@ -103,9 +106,15 @@ class CameraFeed(Protocol):
         """Waits for the next frame to end."""
         ...
 
-    def snapshot_rows(self) -> list[bytes]:
-        """A small copy of the next good frame, in RGB565."""
+    def fresh_reports(self) -> Iterator[Reply]:
+        """From now on. `next_report` gives them too."""
         ...
+
+    def next_preview(self, asks_for_another: bool) -> tuple[list[bytes], Reply]:
+        """Its rows, and its frame's report."""
+        ...
+
+    def forget_previews(self) -> None: ...
 
 
 class Device(ABC):
@@ -124,6 +133,8 @@ class Device(ABC):
         """Told of samples as a slow device finishes them."""
         self.skips_repeats = True
         """Whether a board is sent each colour only once for a model, and its answer remembered."""
+        self.class_names: dict[int, list[str]] = {}
+        """Of each model that a camera has been given, by its checksum."""
 
     @property
     def model(self) -> Loadable:
@@ -167,6 +178,10 @@ class Device(ABC):
             "this device is not a camera build; make one with `gausswire build MODEL "
             "--board icebreaker --camera ov7670`, or try --device sim"
         )
+
+    def steer_sensor(self, steps: tuple[Step, ...]) -> None:
+        """Send a camera its model again, with these steps for its sensor."""
+        raise GausswireError(NOT_A_BOARD)
 
     @contextmanager
     def borrowed(self) -> Iterator["Device"]:

@@ -68,7 +68,8 @@ def read_example(example: Example, choice: LabelChoice) -> tuple[Lessons, Pictur
     *classes, background = (
         tally(pixels, np.flatnonzero(places == place)) for place in (*range(len(names)), NO_CLASS)
     )
-    return Lessons(dict(zip(names, classes, strict=True)), background), picture
+    marked = dict(zip(names, classes, strict=True))
+    return Lessons(marked, background, sensors=frozenset([picture.sensor])), picture
 
 
 def read_examples(

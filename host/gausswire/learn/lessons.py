@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from gausswire_hdl.spec.errors import GausswireError
+from gausswire_hdl.spec.sensor import SensorSettings
 
 from ..model.file import checked_fields
 from ..model.model import Model
@@ -30,6 +31,8 @@ class Lessons:
     classes: dict[str, Evidence] = field(default_factory=dict)
     background: Evidence = field(default_factory=NO_EVIDENCE.copy)
     lighting: str = DEFAULT_LIGHTING
+    sensors: frozenset[SensorSettings | None] = frozenset()
+    """Those under which the pictures were taken."""
 
     @property
     def clouds(self) -> list[Cloud]:
@@ -41,7 +44,8 @@ class Lessons:
             name: added(*(each.classes.get(name, NO_EVIDENCE) for each in (self, other)))
             for name in self.classes | other.classes
         }
-        return Lessons(classes, added(self.background, other.background), self.lighting)
+        background = added(self.background, other.background)
+        return Lessons(classes, background, self.lighting, self.sensors | other.sensors)
 
     def making_room_for(self, new: "Lessons") -> "Lessons":
         """Without the background that has a new class's colours.
@@ -114,6 +118,7 @@ def lessons_of(model: Model) -> Lessons:
     names = model.class_names if model.classes.are_named else [UNNAMED]
     try:
         schema = SavedLessons if learner["kind"] == KIND else FirstSavedLessons
-        return checked_fields(learner, schema).opened(names)
+        lessons = checked_fields(learner, schema).opened(names)
+        return replace(lessons, sensors=frozenset([model.sensor]))
     except GausswireError as error:
         raise GausswireError(f"the learner's state is damaged ({error}); teach it anew") from error

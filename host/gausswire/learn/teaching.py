@@ -20,7 +20,7 @@ from ..model.origin import Taught
 from ..parallel import ordered_map
 from ..pictures.labels import LabelChoice, parse_label
 from ..pictures.marks import says_yes
-from ..pictures.picture import Picture
+from ..pictures.picture import Picture, common_sensor
 from .class_member import fit_member
 from .evidence import Cloud
 from .examples import Example, pair_up, read_examples
@@ -74,7 +74,7 @@ def make_model(
     colours, weights = Cloud.joined(*lessons.clouds[:-1])
     signature = [np.average(each.sums(colours) > each.rho, weights=weights) for each in members]
     origin = Taught(np.array(signature), labels, learner=lessons.saved())
-    model = Model(members, RgbEncoding(number), origin)
+    model = Model(members, RgbEncoding(number), origin, sensor=common_sensor(lessons.sensors))
     if UNNAMED not in lessons.classes:
         model = replace(model, classes=Classes.named(list(lessons.classes), range(len(members))))
     return Outcome(model, sum(snapped.differing for snapped in fitted), lessons)
@@ -129,7 +129,10 @@ def learn_examples(
     unmarked = Lessons({name: new.background[:0] for name in labels})
     outcome = make_model(lessons.making_room_for(new) + new + unmarked, labels, number)
     warn_of_lost_marks(outcome.model, new)
-    return outcome._replace(last_picture=last_picture)
+    model = outcome.model
+    if start and start.trigger.class_name in (None, *model.class_names):
+        model = replace(model, trigger=start.trigger)
+    return outcome._replace(model=model, last_picture=last_picture)
 
 
 def as_list(sources: Any) -> list[Any]:

@@ -11,9 +11,11 @@ from msgspec import Meta, Struct
 from gausswire_hdl.files import FilePath, write_atomically
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import STANDARD, NumberFormat
+from gausswire_hdl.spec.sensor import SensorSettings
 
 from ..outputs import Kind, check_replaceable
 from .origin import Report
+from .trigger import Trigger
 
 Fields = TypeVar("Fields")
 
@@ -68,6 +70,8 @@ class ModelFields(Struct, kw_only=True):
     transform: TransformFields | None = None
     labels: tuple[Label, Label] | None = None
     classes: Annotated[list[ClassFields], Meta(min_length=1, max_length=MAX_CLASSES)] | None = None
+    trigger: Trigger | None = None
+    sensor: SensorSettings | None = None
     report: Report | None = None
     signature: list[Share] | None = None
     learner: dict[str, Any] | None = None
@@ -92,8 +96,9 @@ def write(fields: ModelFields, path: FilePath) -> None:
     check_replaceable(path, Kind.MODEL)
     document = msgspec.to_builtins(fields)
     members = document.pop("members")
-    if fields.classes is None:
-        del document["classes"]
+    for name in ("classes", "trigger", "sensor"):
+        if document[name] is None:
+            del document[name]
     # A line for each field and each member keeps the file readable and its diffs small.
     lines = [f' "{key}": {json.dumps(value)}' for key, value in document.items()]
     lines.append(' "members": [\n  ' + ",\n  ".join(map(json.dumps, members)) + "\n ]")

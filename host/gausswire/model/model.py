@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from gausswire_hdl.files import FilePath
 from gausswire_hdl.spec.camera import match_weights
 from gausswire_hdl.spec.classes import Classes
-from gausswire_hdl.spec.constants import Constants
+from gausswire_hdl.spec.constants import Constants, Tracking
 from gausswire_hdl.spec.errors import GausswireError
-from gausswire_hdl.spec.number import NumberFormat
+from gausswire_hdl.spec.number import STANDARD, NumberFormat
+from gausswire_hdl.spec.protocol import MASK_BITS
+from gausswire_hdl.spec.sensor import SETTLE_AND_LOCK, SensorSettings
 
 from ..arrays import Floats, Pixels, Samples
 from ..devices import Device, opened
@@ -21,6 +23,7 @@ from ..exact.member import Member
 from . import fields, file
 from .encoding import Encoding, RgbEncoding
 from .origin import Converted, Origin, Report
+from .trigger import Trigger
 
 ACCEPTED = "accepted"
 """What counts and blobs call the one class of a model whose user gave no name."""
@@ -40,10 +43,14 @@ class Model:
     encoding: Encoding = field(default_factory=RgbEncoding)
     origin: Origin = field(default_factory=Origin)
     classes: Classes = ANY_MEMBER
+    trigger: Trigger = field(default_factory=Trigger)
+    sensor: SensorSettings | None = None
+    """Those under which its references were taken, which a camera restores."""
 
     def __post_init__(self) -> None:
         if self.classes is ANY_MEMBER:
             object.__setattr__(self, "classes", Classes.any_member(len(self.members)))
+        self.trigger.check(self.class_names)
 
     @property
     def number(self) -> NumberFormat:
@@ -54,7 +61,18 @@ class Model:
         members = tuple(self.encoding.on_grid(member).fixed(self.number) for member in self.members)
         signature = self.origin.signature
         weights = () if signature is None else match_weights(signature.tolist())
-        return Constants(self.number, members, weights)
+        return Constants(self.number, members, weights, self._tracking())
+
+    def _tracking(self) -> Tracking:
+        if self.number != STANDARD or len(self.members) > MASK_BITS:  # no camera could take it
+            return Tracking()
+        is_one_class = self.classes.votes == Classes.any_member(len(self.members)).votes
+        return Tracking(
+            () if is_one_class else tuple(self.classes.of_octets.tolist()),
+            self.class_names.index(self.trigger.class_name or self.class_names[0]),
+            self.trigger.area,
+            self.sensor.steps if self.sensor else SETTLE_AND_LOCK,
+        )
 
     @property
     def signature(self) -> Floats:
@@ -100,7 +118,12 @@ class Model:
     def save(self, path: FilePath) -> None:
         """Raises `GausswireError` if it cannot be written, or another kind of file is there."""
         parts = self.members, self.constants, self.encoding, self.classes, self.origin
-        file.write(fields.to_fields(*parts), path)
+        stored = fields.to_fields(*parts)
+        stored.trigger, stored.sensor = (
+            None if self.trigger == Trigger() else self.trigger,
+            self.sensor,
+        )
+        file.write(stored, path)
 
     def __repr__(self) -> str:
         members = "1 member" if len(self.members) == 1 else f"{len(self.members)} members"
@@ -124,6 +147,7 @@ def load(path: FilePath) -> Model:
         stored = file.checked_fields(document, file.ModelFields)
         encoding = fields.read_encoding(stored)
         members = fields.read_members(stored, encoding)
-        return Model(members, encoding, fields.read_origin(stored), fields.read_classes(stored))
+        origin, classes = fields.read_origin(stored), fields.read_classes(stored)
+        return Model(members, encoding, origin, classes, stored.trigger or Trigger(), stored.sensor)
     except GausswireError as error:
         raise GausswireError(f"{path}: {error}; correct the file or make it again") from error

@@ -11,10 +11,12 @@ from gausswire_hdl.files import FilePath, replacing
 from gausswire_hdl.spec.classes import NO_CLASS
 from gausswire_hdl.spec.constants import Masks
 from gausswire_hdl.spec.errors import GausswireError
+from gausswire_hdl.spec.sensor import SensorSettings
 
 from ..arrays import ClassMap, Pixels
 from ..jit import kernel
 from .labels import parse_label
+from .picture import SENSOR_KEY
 
 WRITTEN_BY = "Software", "gausswire"
 TEXT_WITHIN_BYTES = 1024
@@ -76,9 +78,13 @@ def picture_format(path: FilePath) -> str:
     return name
 
 
-def save_picture(picture: NDArray[np.uint8] | Image.Image, path: FilePath) -> None:
+def save_picture(
+    picture: NDArray[np.uint8] | Image.Image, path: FilePath, sensor: SensorSettings | None = None
+) -> None:
     name, text = picture_format(path), PngImagePlugin.PngInfo()
     text.add_text(*WRITTEN_BY)
+    if sensor:
+        text.add_text(SENSOR_KEY, str(sensor))
     image = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
     with replacing(path) as draft:
         quality = None if name == "TIFF" else 92

@@ -1,5 +1,7 @@
 """A picture in memory, and the ways that reading one can fail."""
 
+import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -8,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gausswire_hdl.spec.errors import GausswireError
+from gausswire_hdl.spec.sensor import SensorSettings
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -15,6 +18,8 @@ if TYPE_CHECKING:
     from .ycbcr import YCbCr
 
 MAX_PIXELS = 250_000_000
+SENSOR_KEY = "gausswire sensor"
+"""Of the PNG text that holds a snapshot's settings."""
 UPRIGHT = 1
 """The EXIF orientation of a picture that is stored as it is shown."""
 
@@ -55,6 +60,8 @@ class Picture:
     """The pixels that count, or None if all do."""
     orientation: int = UPRIGHT
     """The EXIF orientation that was applied to the file."""
+    sensor: SensorSettings | None = None
+    """Those under which a camera build took it."""
 
     @classmethod
     def from_array(cls, image: Any) -> "Picture":
@@ -118,3 +125,13 @@ class VideoFrame:
 
 
 AnyPicture = Picture | VideoFrame
+
+
+def common_sensor(settings: Iterable[SensorSettings | None]) -> SensorSettings | None:
+    """The settings for a model of pictures that were taken under these."""
+    if len(known := set(filter(None, settings))) > 1:
+        logging.getLogger("gausswire").warning(
+            "the snapshots were taken under different sensor settings, so the model keeps none; "
+            "take them with the same `watch --sensor`"
+        )
+    return known.pop() if len(known) == 1 else None

@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gausswire_hdl.files import FilePath
+from gausswire_hdl.spec.errors import GausswireError
+from gausswire_hdl.spec.sensor import SensorSettings
 
 from ..parallel import spans
 from . import decoders, formats, srgb
-from .picture import Frame, Picture, Refusal, UnreadablePicture
+from .picture import SENSOR_KEY, Frame, Picture, Refusal, UnreadablePicture
 
 BAND_PIXELS = 1 << 21
 log = logging.getLogger("gausswire")
@@ -109,6 +111,14 @@ def frame_colours(
         return rgb, alpha
 
 
+def sensor_settings(frame: Frame, path: FilePath) -> SensorSettings | None:
+    try:
+        text = frame.image.info.get(SENSOR_KEY)
+        return text and SensorSettings.parse(text)
+    except GausswireError:
+        return log.warning("%s: the sensor's settings in it are damaged, and are left out", path)
+
+
 def read_picture(path: FilePath, at_least: int | None = None) -> Picture:
     """Read a file's first frame. Raises `GausswireError` if its true colours cannot be had.
 
@@ -119,7 +129,8 @@ def read_picture(path: FilePath, at_least: int | None = None) -> Picture:
     visible = None if alpha is None else alpha >= 128
     if visible is not None and not visible.any():
         raise UnreadablePicture(path, "it is fully transparent; choose another picture")
-    return Picture(rgb, None if visible is None or visible.all() else visible, frame.orientation)
+    visible = None if visible is None or visible.all() else visible
+    return Picture(rgb, visible, frame.orientation, sensor_settings(frame, path))
 
 
 def as_picture(source: Any, at_least: int | None = None) -> Picture:

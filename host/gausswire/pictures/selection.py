@@ -9,6 +9,7 @@ import numpy as np
 
 from gausswire_hdl.spec.classes import NO_CLASS
 from gausswire_hdl.spec.errors import GausswireError
+from gausswire_hdl.spec.sensor import SensorSettings
 
 from ..arrays import ClassMap, Pixels
 from .folders import expand_folders, map_pictures, masks_for, warn_skipped
@@ -76,6 +77,8 @@ class References(Sequence[Pixels]):
                 warn_skipped(path, outcome.reason)
                 unreadable.add(path)
         paths = [path for path in paths if path not in unreadable]
+        self.sensors: set[SensorSettings | None] = set()
+        """Those of the pictures that have been read."""
         self._count = len(paths)
         self._samples: dict[str, tuple[Pixels, ClassMap]] = {}
         self._pixels = lru_cache(maxsize=1)(self._read)
@@ -89,6 +92,7 @@ class References(Sequence[Pixels]):
 
     def _read(self, path: str, mask: str | None) -> Pixels:
         picture = read_picture(path)
+        self.sensors.add(picture.sensor)
         if mask is None:
             return select(picture, self._region, None, self._choice).pixels
         classes = read_mask(mask, picture, self._choice)

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 import gausswire
-from gausswire.answers.blobs import Blob, find_blobs, smoothed
+from gausswire.answers.blobs import find_blobs, smoothed
+from gausswire.blobs import Blob
 from gausswire_hdl.spec.classes import Classes
 from scenes import CLASSES, garden
 

@@ -1,15 +1,30 @@
-"""What a camera build sends unasked: its reports, and the rows of a snapshot."""
+"""What a camera build sends unasked: its reports, and the rows of its previews."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
-from gausswire_hdl.spec.camera import REPORT_BYTES, CameraSettings
+from gausswire_hdl.spec.camera import (
+    BLOB_BYTES,
+    PREVIEW_PIXEL,
+    CameraSettings,
+    FrameFlags,
+    report_bytes,
+)
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.protocol import Opcode, Reply
 
-from .link import Link, Stalled
+from .link import MAX_UNASKED, Link, Stalled
+
+Found = TypeVar("Found")
 
 SILENCE_SECONDS = 1.0
-RGB565_BYTES = 2
+MAX_SPOILT_PREVIEWS = 20
+
+
+def is_report(message: Reply) -> bool:
+    spare = len(message.body) - report_bytes(0)
+    return message.opcode == Opcode.REPORT and spare >= 0 and spare % BLOB_BYTES == 0
 
 
 class SerialCameraFeed:
@@ -18,17 +33,28 @@ class SerialCameraFeed:
     def __init__(self, link: Link, with_recovery: Callable[[Callable[[], None]], None]) -> None:
         self._link = link
         self._with_recovery = with_recovery
+        self._reports: deque[Reply] = deque(maxlen=MAX_UNASKED)
+        self._for_previews: deque[Reply] = deque(maxlen=MAX_UNASKED)
+        """Rows, and the reports of the frames that they are of."""
+        self._listeners: list[deque[Reply]] = [self._reports]
+        self._has_asked = False
 
-    def _next(self, opcode: Opcode, size: int) -> Reply | None:
-        """The oldest message of this kind, or None after a second without one."""
-        start, queue = self._link.now(), self._link.unasked
-        while self._link.now() - start < SILENCE_SECONDS:
-            for message in queue:
-                if (message.opcode, len(message.body)) == (opcode, size):
-                    queue.remove(message)
-                    return message
+    def _sort_messages(self) -> None:
+        while self._link.unasked:
+            message = self._link.unasked.popleft()
+            for queue in self._listeners if is_report(message) else ():
+                queue.append(message)
+            if not is_report(message) or message.body[-1] & FrameFlags.PREVIEWED:
+                self._for_previews.append(message)
+
+    def _next(self, queue: deque[Reply]) -> Reply | None:
+        """The oldest message there, or None after a second without one."""
+        start = self._link.now()
+        self._sort_messages()
+        while not queue and self._link.now() - start < SILENCE_SECONDS:
             self._link.receive(wait=True)
-        return None
+            self._sort_messages()
+        return queue.popleft() if queue else None
 
     def _explain_silence(self) -> GausswireError:
         self._link.ask(Opcode.INFO)  # raises `Stalled` if it is the link that has failed
@@ -37,31 +63,69 @@ class SerialCameraFeed:
             "check the sensor's power and wiring against docs/camera.md"
         )
 
-    def next_report(self) -> Reply:
-        found: list[Reply] = []
-
-        def listen() -> None:
-            if not (report := self._next(Opcode.REPORT, REPORT_BYTES)):
-                raise self._explain_silence()
-            found.append(report)
-
-        self._with_recovery(listen)
+    def _recovering(self, work: Callable[[], Found]) -> Found:
+        found: list[Found] = []
+        self._with_recovery(lambda: found.append(work()))
         return found.pop()
 
-    def snapshot_rows(self) -> list[bytes]:
-        height, width = CameraSettings().snapshot_shape
-        rows: dict[int, bytes] = {}
-
-        def fetch() -> None:
-            rows.clear()
-            self._link.unasked.clear()
-            self._link.ask(Opcode.SNAPSHOT)
-            while height - 1 not in rows and (row := self._next(Opcode.ROW, RGB565_BYTES * width)):
-                rows[row.sequence] = row.body
-            if not rows:
+    def _next_report(self, queue: deque[Reply]) -> Reply:
+        def listen() -> Reply:
+            if not (report := self._next(queue)):
                 raise self._explain_silence()
-            if list(rows) != list(range(height)):
-                raise Stalled
+            return report
 
-        self._with_recovery(fetch)
-        return list(rows.values())
+        return self._recovering(listen)
+
+    def next_report(self) -> Reply:
+        return self._next_report(self._reports)
+
+    def _catch_up(self) -> None:
+        """Whatever was sent before this reply has then arrived."""
+        self._recovering(lambda: self._link.ask(Opcode.INFO))
+        self._sort_messages()
+
+    def fresh_reports(self) -> Iterator[Reply]:
+        self._catch_up()
+        self._listeners = [self._reports, queue := deque(maxlen=MAX_UNASKED)]
+        while True:
+            yield self._next_report(queue)
+
+    def forget_previews(self) -> None:
+        if self._has_asked:
+            self.next_preview(asks_for_another=False)
+        self._sort_messages()
+        self._for_previews.clear()
+
+    def _ask_for_a_preview(self) -> None:
+        self._link.ask(Opcode.SNAPSHOT)
+        self._has_asked = True
+
+    def _gather_preview(self, asks_for_another: bool) -> tuple[list[bytes], Reply] | None:
+        """None if a row or the report was lost, as when a new model needed the memory."""
+        height, width = CameraSettings().preview_shape
+        rows, report = {}, None
+        if not self._has_asked:
+            self._ask_for_a_preview()
+        while height - 1 not in rows and (message := self._next(self._for_previews)):
+            if is_report(message):
+                report, self._has_asked = message, False
+                if asks_for_another:  # now, so that the board need not wait for it
+                    self._ask_for_a_preview()
+            elif len(message.body) == PREVIEW_PIXEL.itemsize * width:
+                if rows and message.sequence <= max(rows):  # another frame's
+                    return None
+                rows[message.sequence] = message.body
+        if not rows:
+            self._has_asked = False
+            raise self._explain_silence()
+        self._has_asked &= report is not None and height - 1 in rows
+        return (list(rows.values()), report) if report and len(rows) == height else None
+
+    def next_preview(self, asks_for_another: bool) -> tuple[list[bytes], Reply]:
+        def fetch() -> tuple[list[bytes], Reply]:
+            for _ in range(MAX_SPOILT_PREVIEWS):
+                if preview := self._gather_preview(asks_for_another):
+                    return preview
+            raise Stalled
+
+        return self._recovering(fetch)

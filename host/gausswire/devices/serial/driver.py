@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from gausswire_hdl.spec import protocol, records
+from gausswire_hdl.spec.camera import filling_seconds
 from gausswire_hdl.spec.constants import Constants, Masks, mask_type
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.power_on import RECEIVE_BUFFER_BYTES
 from gausswire_hdl.spec.protocol import LineFaults, Opcode, Reply, Status
+from gausswire_hdl.spec.sensor import Step
 
 from ...arrays import Samples
 from ...colour_codes import unpack
@@ -23,7 +25,7 @@ from ..device import CameraFeed, Counts, Device, LinkStatus, SweepReport
 from .camera_feed import SerialCameraFeed
 from .handshake import BAUD_RATES, greet, speed_up
 from .known_colours import KnownColours
-from .link import PORT_ERRORS, Link, Stalled
+from .link import PATIENCE_SECONDS, PORT_ERRORS, Link, Stalled
 
 REQUEST_BYTES = 3072
 """Large enough that a request's overhead is 0.3%, and small enough to send again cheaply."""
@@ -56,6 +58,7 @@ class SerialDriver(Device):
         self._lock = threading.RLock()
         self._passes: list[tuple[Constants, int]] = []
         self._known: KnownColours | None = None
+        self._feed: SerialCameraFeed | None = None
         self._connected = False
         self.held_checksum: int | None = None
         """The checksum of the model that the board holds, if it holds one."""
@@ -78,6 +81,7 @@ class SerialDriver(Device):
     def _connect(self) -> None:
         self.config, reply = greet(self.link)
         self.held_checksum = None if reply.status & Status.NO_MODEL else reply.checksum
+        self.link.patience = PATIENCE_SECONDS + filling_seconds(self.config)
         speed_up(self.link, self.config, self.max_baud)
         self.link.line_faults.clear()  # a break and a trial of rates cause some
         self._connected = True
@@ -165,7 +169,23 @@ class SerialDriver(Device):
     def camera_feed(self) -> CameraFeed:
         if not self.config.camera:
             return super().camera_feed()
-        return SerialCameraFeed(self.link, self._with_recovery)
+        self._feed = self._feed or SerialCameraFeed(self.link, self._with_recovery)
+        return self._feed
+
+    def _remember_class_names(self) -> None:
+        if self.config.camera:
+            self.class_names[self._passes[0][1]] = self.model.class_names
+
+    def load(self, model: Any) -> None:
+        super().load(model)
+        self._remember_class_names()
+
+    def steer_sensor(self, steps: tuple[Step, ...]) -> None:
+        constants = self.model.constants
+        with self._lock:
+            self.held_checksum = None  # so that the steps are run even if they are the same
+            self._load(replace(constants, tracking=constants.tracking._replace(sensor_steps=steps)))
+            self._remember_class_names()
 
     def _with_recovery(self, work: Callable[[], None]) -> None:
         """Run `work` on the link. If it raises `Stalled`, reconnect, reload and run it again."""

@@ -13,7 +13,6 @@ from gausswire_hdl.spec.protocol import LineFaults, Opcode, Reply, Status
 
 POLL_SECONDS = 0.005
 PATIENCE_SECONDS = 0.25
-"""Twice as long as a camera holds a request back while it fills its table."""
 WINDOW_SECONDS = 0.05
 """Requests in flight cover this much line time: three times the FTDI latency timer."""
 PACKET_BYTES = 510
@@ -45,9 +44,11 @@ class Link:
         self.now: Callable[[], float] = getattr(port, "clock", time.monotonic)
         self.bytes_heard = 0
         self.retries = 0
+        self.patience = PATIENCE_SECONDS
+        """How long a reply may take, beyond its time on the line."""
         self.line_faults: Counter[LineFaults] = Counter()
         self.unasked: deque[Reply] = deque(maxlen=MAX_UNASKED)
-        """A camera's reports and snapshot rows, oldest first."""
+        """A camera's reports and preview rows, oldest first."""
         # A random start keeps replies to an earlier host from matching our requests.
         self._sequence = secrets.randbelow(1 << 16)
         self._partial = b""
@@ -163,7 +164,7 @@ class Link:
                         raise Stalled
                     last_news = self.now()
 
-                patience = PATIENCE_SECONDS + 3 * self.line_seconds(max(sizes, default=0))
+                patience = self.patience + 3 * self.line_seconds(max(sizes, default=0))
                 if not sending and self.now() - last_news > patience:
                     self.retries += len(in_flight)
                     while in_flight:

@@ -14,11 +14,13 @@ from gausswire_hdl.spec.camera import CameraSettings
 from gausswire_hdl.spec.constants import Constants
 from gausswire_sim.pins import PinChip
 from gausswire_sim.port import VirtualPort
-from gausswire_sim.sensor import CameraChip, frame_signals
+from gausswire_sim.sensor import CameraChip
 
 from ...arrays import Pixels
 from .driver import SerialDriver
 
+SETTLING_FRAMES = 1
+"""The simulated sensor settles at once, and each frame takes seconds to simulate."""
 LINE_CYCLES_PER_BYTE = 25
 """A core this quick keeps up with the fastest line; a quicker one would only simulate slower."""
 
@@ -26,11 +28,10 @@ LINE_CYCLES_PER_BYTE = 25
 def camera_chip(scenes: Iterable[Pixels]) -> CameraChip:
     from PIL import Image, ImageOps
 
-    settings = CameraSettings()
+    settings = CameraSettings(settling_frames=SETTLING_FRAMES)
     size = settings.width, settings.height
     frames = (np.asarray(ImageOps.fit(Image.fromarray(scene), size)) for scene in scenes)
-    signals = itertools.cycle(map(frame_signals, frames))
-    return CameraChip(plan_camera(BOARD, None, None), None, settings, signals)
+    return CameraChip(plan_camera(BOARD, None, None), None, settings, itertools.cycle(frames))
 
 
 class VirtualBoard(SerialDriver):

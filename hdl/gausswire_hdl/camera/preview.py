@@ -1,4 +1,4 @@
-"""A small copy of one frame, kept in the colour table that is not in use."""
+"""A small copy of one frame with its classes, kept in the colour table that is not in use."""
 
 from typing import Any
 
@@ -9,31 +9,38 @@ from amaranth.lib.wiring import In, Out
 from ..pipeline import delay_valid, register
 from ..serial.frames import TOKEN
 from ..spec import protocol
-from ..spec.camera import CameraSettings
+from ..spec.camera import CLASS_BITS, PREVIEW_PIXEL, CameraSettings
 from .capture import EVENT
 from .table import ACCESS, ColourTables
 
 
-class Snapshot(wiring.Component):
+class Preview(wiring.Component):
     """After `request`, stores the next good frame's marked pixels and sends them as ROW frames.
 
     It uses `access` only while `allowed`. If that ends, it stops, and a row under way is cut short.
+    `code` is a pixel's class, `code_latency` cycles after its event, which is before the next
+    marked one.
     """
 
     request: Signal
     allowed: Signal
     event: data.View
+    code: Signal
+    is_storing: Signal
     access: data.View
     stored: Signal
     o: stream.Interface
 
-    def __init__(self, settings: CameraSettings) -> None:
+    def __init__(self, settings: CameraSettings, code_latency: int) -> None:
+        self.code_latency = code_latency
         self.settings = settings
         super().__init__(
             {
                 "request": In(1),
                 "allowed": In(1),
                 "event": In(EVENT),
+                "code": In(CLASS_BITS),
+                "is_storing": Out(1),
                 "access": Out(ACCESS),
                 "stored": In(8),
                 "o": Out(stream.Signature(TOKEN)),
@@ -42,8 +49,8 @@ class Snapshot(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        rows, columns = self.settings.snapshot_shape
-        body_end = protocol.HEADER.size + 2 * columns
+        rows, columns = self.settings.preview_shape
+        body_end = protocol.HEADER.size + PREVIEW_PIXEL.itemsize * columns
         frame_end = body_end + protocol.TRAILER.size
         row, place = Signal(range(rows + 1)), Signal(range(frame_end + 1))
         address, wanted = self.access.address, Signal()
@@ -52,10 +59,12 @@ class Snapshot(wiring.Component):
         with m.If(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
 
-        marked = self.event.pixel & self.event.in_snapshot
-        second = register(m, marked)
+        marked = self.event.pixel & self.event.in_preview
+        second = delay_valid(m, marked, 1)
+        third = delay_valid(m, second, self.code_latency - 1)
+        colour_byte = Mux(second, register(m, self.event.colour[8:]), self.event.colour[:8])
         m.d.sync += [
-            self.access.data.eq(Mux(second, register(m, self.event.colour[8:]), self.event.colour)),
+            self.access.data.eq(Mux(third, self.code, colour_byte)),
             self.access.write.eq(0),
         ]
         with m.If(self.access.write):
@@ -72,7 +81,8 @@ class Snapshot(wiring.Component):
                 with m.If(wanted & self.allowed & self.event.end):
                     m.next = "Store"
             with m.State("Store"):
-                m.d.sync += self.access.write.eq(marked | second)
+                m.d.comb += self.is_storing.eq(1)
+                m.d.sync += self.access.write.eq(marked | second | third)
                 with m.If(self.event.end):
                     m.d.sync += address.eq(0)
                 with m.If(~self.allowed):

@@ -1,0 +1,26 @@
+"""What drives a camera's trigger pin."""
+
+from dataclasses import dataclass
+
+from gausswire_hdl.spec.camera import CameraSettings
+from gausswire_hdl.spec.constants import Tracking
+from gausswire_hdl.spec.errors import GausswireError
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """A blob of this class, or else of the model's first, with at least `area` pixels."""
+
+    class_name: str | None = None
+    area: int = Tracking().trigger_area
+
+    def check(self, class_names: list[str]) -> None:
+        if self.class_name is not None and self.class_name not in class_names:
+            raise GausswireError(
+                f"the trigger's class is {self.class_name}, and the model has only "
+                f"{', '.join(class_names)}; name one of those"
+            )
+        if not 1 <= self.area <= (most := CameraSettings().pixels):
+            raise GausswireError(
+                f"the trigger's area must be from 1 to a frame's {most:,} pixels, not {self.area}"
+            )
