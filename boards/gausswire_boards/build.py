@@ -14,7 +14,7 @@ from typing import Any
 import gausswire_hdl
 from gausswire_hdl.files import cache_folder, write_atomically
 from gausswire_hdl.spec import records
-from gausswire_hdl.spec.camera import CameraSettings
+from gausswire_hdl.spec.camera import MAX_BLOBS, CameraSettings, frames_per_second, video_lanes
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.constants import Constants
 from gausswire_hdl.spec.errors import GausswireError
@@ -36,6 +36,8 @@ read_rtlil top.il
 # Yosys honours no_rw_check only in ports that it infers, and would add logic to settle collisions.
 proc; memory_collect; setparam -set RD_COLLISION_X_MASK 1'b1 a:no_rw_check
 """
+CAMERA_SPARE_MULTIPLIERS = 12
+"""Two are for its blobs, and the rest give the placer some room."""
 log = logging.getLogger("gausswire")
 
 
@@ -44,7 +46,9 @@ def synthesise(board: Board, family: Family, device: Any, folder: Path) -> Any:
     from .top import Top
 
     platform = type("Platform", (family.Primitives, board.platform()), {})()
-    platform.has_spare_dsps = device.config.camera  # which is short of block RAMs instead
+    if device.camera:
+        platform.has_spare_dsps = not device.config.is_in_line
+        platform.multipliers_left = board.chip.multipliers - CAMERA_SPARE_MULTIPLIERS
     plan = platform.prepare(Top(board, family, device), debug_verilog=False, emit_src=False)
     for name, content in plan.files.items():
         (folder / name).write_text(content, encoding="utf-8")
@@ -99,7 +103,6 @@ def describe(config: CoreConfig, constants: Constants | None) -> dict[str, Any]:
     """A core's capacity and its rates, which hold for any picture."""
     from gausswire_hdl.video import latency_cycles
 
-    table_rate = config.clock_hz if config.camera else None
     return {
         "clock_mhz": config.clock_hz / 1e6,
         "comparators": config.comparators,
@@ -110,10 +113,20 @@ def describe(config: CoreConfig, constants: Constants | None) -> dict[str, Any]:
         "terms_per_member": config.terms,
         "loadable": not config.folded,
         "latency_cycles": latency_cycles(config, Shape.of(constants).sizes),
-        "worst_case_mpx_per_s": (table_rate or guaranteed_rate(config, constants)) / 1e6,
-        "quoted_mpx_per_s": (table_rate or guaranteed_rate(config, None)) / 1e6,
+        "worst_case_mpx_per_s": guaranteed_rate(config, constants) / 1e6,
+        "quoted_mpx_per_s": guaranteed_rate(config, None) / 1e6,
         "model_checksum": constants and records.checksum(constants),
     }
+
+
+def describe_camera(config: CoreConfig, xclk_hz: int) -> dict[str, Any]:
+    """Its rates are the sensor's, which it keeps up with whatever the model is."""
+    rate = frames_per_second(xclk_hz)
+    rates = dict.fromkeys(
+        ("worst_case_mpx_per_s", "quoted_mpx_per_s"), rate * CameraSettings().pixels / 1e6
+    )
+    lanes = video_lanes(config) if config.is_in_line else config.lanes
+    return {**rates, "frames_per_second": rate, "lanes": lanes, "max_blobs": MAX_BLOBS}
 
 
 def route(
@@ -185,12 +198,15 @@ def build(
         files = {name: (folder / name).read_bytes() for name in kept}
         timing = json.loads((folder / TIMING).read_bytes())
 
-    core_clock = max(timing["fmax"].values(), key=lambda clock: clock["constraint"])
+    core_clock = min(
+        timing["fmax"].values(), key=lambda c: abs(c["constraint"] - config.clock_hz / 1e6)
+    )
     report = {
         "board": board.name,
         "bitstream": str(output / family.BITSTREAM),
         "fmax_mhz": round(core_clock["achieved"], 2),
         **describe(config, constants),
+        **(describe_camera(config, board.camera.xclk_hz) if camera and board.camera else {}),
         "resources": {
             name: timing["utilization"][cell]
             for cell, name in family.RESOURCES.items()

@@ -1,55 +1,60 @@
-"""An OV7670 on two PMOD connectors. docs/camera.md has the wiring."""
+"""An OV7670, and a monitor, on a board's connectors. docs/camera.md has the wiring."""
 
 from typing import Any
 
-from amaranth import ClockDomain, ClockSignal, Module
+from amaranth import ClockDomain, ClockSignal, Module, Signal, Value
 from amaranth.build import Attrs, Clock, Pins, Resource, Subsignal
 from amaranth.lib import io
 
 from gausswire_hdl.camera.camera import Camera
+from gausswire_hdl.video_out.monitor import Monitor
 
-PIXEL_CLOCK_HZ = 24_000_000
-DATA_PINS = "1 2 3 4 7 8 9 10"
-CONTROL_PINS = {
-    "pclk": 1,
-    "href": 2,
-    "vsync": 3,
-    "xclk": 4,
-    "sioc": 7,
-    "siod": 8,
-    "triggered": 9,
-    "wire": 10,
-}
+from .boards.board import CameraWiring
 
 
-def connect_camera(m: Module, platform: Any, connectors: tuple[int, int], camera: Camera) -> None:
-    data, control = (("pmod", number) for number in connectors)
-    extras = {"pclk": [Clock(PIXEL_CLOCK_HZ)], "siod": [Attrs(PULLUP=1)]}
-    signals = [
-        Subsignal(name, Pins(str(pin), conn=control), *extras.get(name, []))
-        for name, pin in CONTROL_PINS.items()
-    ]
-    data_signal = Subsignal("data", Pins(DATA_PINS, conn=data))
-    platform.add_resources([Resource("camera", 0, data_signal, *signals)])
+def buffer(m: Module, direction: str, port: Any) -> Any:
+    m.submodules += (made := io.Buffer(io.Direction(direction), port))
+    return made
+
+
+def half_of_the_clock(m: Module) -> Signal:
+    halved = Signal()
+    m.d.sync += halved.eq(~halved)
+    return halved
+
+
+def connect_camera(
+    m: Module, platform: Any, wiring: CameraWiring, camera: Camera, xclk: Value
+) -> None:
+    extras = {"pclk": [Clock(wiring.xclk_hz)], "siod": [Attrs(**wiring.pull_up)]}
+    signals = (
+        Subsignal(name, Pins(pins), *extras.get(name, [])) for name, pins in wiring.pins.items()
+    )
+    platform.add_resources([Resource("camera", 0, *signals, Attrs(**wiring.io_standard))])
     ports = platform.request("camera", dir="-")
 
-    def buffer(direction: str, port: Any) -> Any:
-        m.submodules += (made := io.Buffer(io.Direction(direction), port))
-        return made
-
     m.domains.sensor = ClockDomain(reset_less=True)
-    pins, siod = camera.pins, buffer("io", ports.siod)
+    pins, siod = camera.pins, buffer(m, "io", ports.siod)
     m.d.comb += [
-        ClockSignal("sensor").eq(buffer("i", ports.pclk).i),
-        pins.vsync.eq(buffer("i", ports.vsync).i),
-        pins.href.eq(buffer("i", ports.href).i),
-        pins.data.eq(buffer("i", ports.data).i),
-        buffer("o", ports.xclk).o.eq(pins.xclk),
-        buffer("o", ports.sioc).o.eq(pins.sioc),
+        ClockSignal("sensor").eq(buffer(m, "i", ports.pclk).i),
+        pins.vsync.eq(buffer(m, "i", ports.vsync).i),
+        pins.href.eq(buffer(m, "i", ports.href).i),
+        pins.data.eq(buffer(m, "i", ports.data).i),
+        buffer(m, "o", ports.xclk).o.eq(xclk),
+        buffer(m, "o", ports.sioc).o.eq(pins.sioc),
         siod.oe.eq(pins.siod_low),
         siod.o.eq(0),
         pins.siod.eq(siod.i),
-        buffer("o", ports.triggered).o.eq(pins.triggered),
-        buffer("o", ports.wire).o.eq(pins.wire),
-        buffer("o", platform.request("led_g", dir="-")).o.eq(pins.triggered),
+        buffer(m, "o", ports.triggered).o.eq(pins.triggered),
+        buffer(m, "o", ports.wire).o.eq(pins.wire),
+        buffer(m, "o", platform.request(wiring.led, dir="-")).o.eq(pins.triggered),
     ]
+
+
+def connect_monitor(m: Module, platform: Any, monitor: Monitor) -> None:
+    socket = platform.request("hdmi", dir="-")
+    m.submodules.dvi_pins = pins = io.DDRBuffer(
+        io.Direction.Output, socket.d + socket.clk, o_domain="bits"
+    )
+    for lane, bits in enumerate(monitor.lanes):
+        m.d.comb += [pins.o[half][lane].eq(bit) for half, bit in enumerate(bits)]

@@ -10,7 +10,7 @@ from pathlib import Path
 from gausswire_hdl.arithmetic.store import term_memory_shape
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.errors import GausswireError
-from gausswire_hdl.spec.power_on import PowerOn, receive_buffer_bytes
+from gausswire_hdl.spec.power_on import PowerOn, loads_its_terms, receive_buffer_bytes
 
 from .families import Family
 
@@ -24,7 +24,7 @@ def can_patch(family: Family, config: CoreConfig) -> bool:
 
 def memory_shapes(family: Family, config: CoreConfig) -> list[tuple[int, int]]:
     """Words and bits, in the order of `PowerOn`."""
-    term_words = 0 if config.unrolled else family.PATCH_WORDS
+    term_words = 0 if loads_its_terms(config) else family.PATCH_WORDS
     return [(term_words, term_memory_shape(config)[1]), (receive_buffer_bytes(config), 8)]
 
 

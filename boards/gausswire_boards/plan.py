@@ -144,7 +144,7 @@ def too_slow(board: Board, shape: Shape, rate: float) -> GausswireError:
     elif not most:
         most, name = max((most_vectors(other, shape, rate), name) for name, other in BOARDS.items())
         ways += [f"--board {name} with `train --vectors {most}`"] if most else []
-    if board.camera_connectors and rate <= CAMERA_PIXELS_PER_SECOND:
+    if board.camera and rate <= CAMERA_PIXELS_PER_SECOND:
         ways.append("--camera ov7670")
     advice = "no board reaches it, but `export --clock MHZ` makes a core for a faster chip"
     return GausswireError(
@@ -154,16 +154,21 @@ def too_slow(board: Board, shape: Shape, rate: float) -> GausswireError:
     )
 
 
-def plan_camera(board: Board, constants: Constants | None, rate: float | None) -> CoreConfig:
-    if not board.camera_connectors:
-        names = [name for name, other in BOARDS.items() if other.camera_connectors]
-        raise GausswireError(f"the {board.name} has no camera build; use --board {names[0]}")
+def plan_camera(
+    board: Board, constants: Constants | None, rate: float | None, monitor: bool = False
+) -> CoreConfig:
+    def can(each: Board) -> bool:
+        return each.camera is not None and (each.camera.has_monitor or not monitor)
+
+    if not board.camera or not can(board):
+        names = " or ".join(f"--board {name}" for name, other in BOARDS.items() if can(other))
+        lacks = "socket for a monitor" if board.camera else "camera build"
+        raise GausswireError(f"the {board.name} has no {lacks}; use {names}")
     if rate and rate > CAMERA_PIXELS_PER_SECOND:
         raise GausswireError("the OV7670 gives at most 640x480@30; leave --rate out")
-    config = replace(board.core, comparators=1, cycles_per_term=1, camera=True)
     if constants:
-        config.check_fits(constants)
-    return config
+        board.camera.core.check_fits(constants)
+    return board.camera.core
 
 
 def plan_build(board: Board, constants: Constants | None, rate: float | None) -> CoreConfig:

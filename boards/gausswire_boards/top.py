@@ -8,9 +8,10 @@ from amaranth.lib import io
 from amaranth.lib.cdc import FFSynchronizer
 
 from gausswire_hdl.link import SerialDevice
+from gausswire_hdl.video_out import dvi
 
 from .boards.board import Board
-from .camera_pins import connect_camera
+from .camera_pins import connect_camera, connect_monitor, half_of_the_clock
 from .families import Family
 
 SETTLE_SECONDS = 15e-6
@@ -23,13 +24,27 @@ class Top(Elaboratable):
         self.family = family
         self.device = device
 
+    def video_clocks(self, m: Module, platform: Any) -> list[tuple[Signal, int]]:
+        """The monitor's two. The sensor runs on the first, with or without a monitor."""
+        clocks = []
+        for name, hz in (("pixel", dvi.PIXEL_HZ), ("bits", dvi.BITS_HZ)):
+            m.domains += ClockDomain(name, reset_less=True)
+            clocks.append((clock := Signal(name=f"{name}_clock"), hz))
+            m.d.comb += ClockSignal(name).eq(clock)
+            platform.add_clock_constraint(clock, hz)
+        return clocks
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         clock_hz = self.device.config.clock_hz
         m.domains.sync = ClockDomain()
         m.domains.starting = ClockDomain(reset_less=True)
         clock, locked = Signal(), Signal()
-        has_locked = self.family.pll(m, platform, clock, clock_hz)
+        camera, wiring = self.device.camera, self.board.camera
+        video_clocks = (
+            self.video_clocks(m, platform) if camera and wiring and wiring.has_monitor else []
+        )
+        has_locked = self.family.pll(m, platform, clock, clock_hz, video_clocks)
         m.submodules.lock = FFSynchronizer(has_locked, locked, o_domain="starting")
         platform.add_clock_constraint(clock, clock_hz)
 
@@ -57,6 +72,9 @@ class Top(Elaboratable):
         m.submodules.tx = tx = io.Buffer(io.Direction.Output, uart.tx)
         m.submodules.device = self.device
         m.d.comb += [self.device.rx.eq(rx.i), tx.o.eq(self.device.tx)]
-        if self.device.camera and self.board.camera_connectors:
-            connect_camera(m, platform, self.board.camera_connectors, self.device.camera)
+        if camera and wiring:
+            xclk = ClockSignal("pixel") if video_clocks else half_of_the_clock(m)
+            connect_camera(m, platform, wiring, camera, xclk)
+            if camera.monitor:
+                connect_monitor(m, platform, camera.monitor)
         return m

@@ -90,6 +90,9 @@ class CameraBench(wiring.Component):
     registers: Signal
     triggered: Signal
     blob_wire: Signal
+    pixel_clock: Signal
+    bits_clock: Signal
+    dvi: Signal
 
     def __init__(
         self, config: CoreConfig, constants: Constants | None, settings: CameraSettings
@@ -106,6 +109,9 @@ class CameraBench(wiring.Component):
                 "registers": Out(REGISTERS.size),
                 "triggered": Out(1),
                 "blob_wire": Out(1),
+                "pixel_clock": In(1),
+                "bits_clock": In(1),
+                "dvi": Out(8),
             }
         )
 
@@ -128,4 +134,9 @@ class CameraBench(wiring.Component):
             self.triggered.eq(pins.triggered),
             self.blob_wire.eq(pins.wire),
         ]
+        if monitor := self.camera.monitor:
+            for name, clock in (("pixel", self.pixel_clock), ("bits", self.bits_clock)):
+                m.domains += ClockDomain(name, reset_less=True)
+                m.d.comb += ClockSignal(name).eq(clock)
+            m.d.comb += self.dvi.eq(monitor.lanes)
         return m

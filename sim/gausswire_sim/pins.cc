@@ -21,6 +21,11 @@ struct Board {
   uint64_t last_pixel = 0;
   std::vector<uint64_t> wire_edges;  // each edge's cycle, and the last pixel's before it
 #endif
+#if MONITOR
+  uint8_t *dvi = nullptr;  // two bits of each lane, for each cycle of the bits' clock
+  uint64_t dvi_length = 0, dvi_position = 0;
+  double dvi_cycles = 0, next_dvi = 0;
+#endif
 #if WAVEFORMS
   cxxrtl::vcd_writer vcd;
   uint64_t half_period_ps = 0;
@@ -68,6 +73,17 @@ API void run(Board *board, const uint8_t *in, uint8_t *out, uint64_t *counts, do
       if (b.signals[b.signals_position - 1] & 0x100) b.last_pixel = b.cycle;  // HREF
       b.top.prev_p_pclk.set(false);
       b.top.p_pclk.set(true);
+    }
+#endif
+#if MONITOR
+    // The monitor's clocks run only while it is recorded, which saves most of the time.
+    for (; b.dvi_position < b.dvi_length && b.next_dvi <= b.cycle; b.next_dvi += b.dvi_cycles) {
+      b.top.prev_p_bits__clock.set(false);
+      b.top.p_bits__clock.set(true);
+      b.top.prev_p_pixel__clock.set(b.dvi_position % 5 != 0);
+      b.top.p_pixel__clock.set(true);
+      b.top.step();
+      b.dvi[b.dvi_position++] = b.top.p_dvi.get<uint8_t>();
     }
 #endif
 #if WAVEFORMS
@@ -122,6 +138,14 @@ API void choose_registers(Board *board, uint64_t values) { board->top.p_chosen.s
 API uint64_t wire_edge_words(Board *board) { return board->wire_edges.size(); }
 
 API const uint64_t *wire_edges(Board *board) { return board->wire_edges.data(); }
+#endif
+
+#if MONITOR
+// The caller keeps `dvi` alive until it has been filled.
+API void record_dvi(Board *board, uint8_t *dvi, uint64_t length, double dvi_cycles) {
+  board->dvi = dvi, board->dvi_length = length, board->dvi_position = 0;
+  board->dvi_cycles = dvi_cycles, board->next_dvi = board->cycle;
+}
 #endif
 
 #if WAVEFORMS

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gausswire_hdl.spec import records
-from gausswire_hdl.spec.camera import WIRE_BAUD, CameraSettings, to_rgb565
+from gausswire_hdl.spec.camera import BLANK_COLUMNS, WIRE_BAUD, CameraSettings, to_rgb565
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.constants import Constants
 from gausswire_hdl.spec.sensor import COM8, WATCHED, SensorSettings
@@ -21,7 +21,6 @@ Signals = NDArray[np.uint16]
 """The sensor's pins at each rising edge of PCLK: the data, then HREF, then VSYNC."""
 
 HREF, VSYNC = 1 << 8, 1 << 9
-BLANK_COLUMNS = 144
 SYNC_LINES, LINES_BEFORE, LINES_AFTER = 3, 17, 10
 PCLK_HZ = 23_990_400
 """Exactly 30 frames a second. It is no simple fraction of our clock, so their edges drift."""
@@ -66,20 +65,21 @@ class CameraChip(PinChip):
         constants: Constants | None,
         settings: CameraSettings,
         frames: Iterator[NDArray],
+        pclk_hz: float = PCLK_HZ,
     ) -> None:
         def make() -> object:
             from .camera_bench import CameraBench
 
             return CameraBench(config, constants, settings)
 
+        flags = "-O2", "-DCAMERA", f"-DMONITOR={int(settings.monitor)}"
         identity = config, settings, constants and records.records(constants, config)
-        super().__init__(
-            compile_component("pins.cc", identity, make, flags=("-O2", "-DCAMERA")), config
-        )
+        super().__init__(compile_component("pins.cc", identity, make, flags=flags), config)
         for name in ("signals_left", "sensor_registers", "wire_edge_words"):
             getattr(self.library, name).restype = c_uint64
         self.library.wire_edges.restype = POINTER(c_uint64)
         self.light = 1.0
+        self.pclk_hz = pclk_hz
         self.library.triggered.restype = c_bool
         self.frames = frames
         self._playing: Signals = np.zeros(0, np.uint16)
@@ -123,10 +123,22 @@ class CameraChip(PinChip):
             edge = passed[-1]
         return received
 
+    def record_dvi(self, seconds: float) -> NDArray[np.uint8]:
+        """An array that fills as time passes, with two bits of each of the four lanes in a byte."""
+        from gausswire_hdl.video_out.dvi import BITS_HZ
+
+        self._dvi = np.zeros(round(seconds * BITS_HZ / 5) * 5, np.uint8)
+        place, period = self._dvi.ctypes.data_as(c_void_p), self.config.clock_hz / BITS_HZ
+        self.library.record_dvi(self.handle, place, c_uint64(len(self._dvi)), c_double(period))
+        return self._dvi
+
     def run(self, offered: bytes, baud: float, seconds: float) -> tuple[int, bytes]:
         self._choose_exposure()
         left = self.library.signals_left(self.handle)
-        if left <= seconds * PCLK_HZ + 1 and (following := next(self.frames, None)) is not None:
+        if (
+            left <= seconds * self.pclk_hz + 1
+            and (following := next(self.frames, None)) is not None
+        ):
             self._playing = np.concatenate(
                 [self._playing[len(self._playing) - left :], self._exposed(following)]
             )
@@ -134,6 +146,6 @@ class CameraChip(PinChip):
                 self.handle,
                 self._playing.ctypes.data_as(c_void_p),
                 c_uint64(len(self._playing)),
-                c_double(self.config.clock_hz / PCLK_HZ),
+                c_double(self.config.clock_hz / self.pclk_hz),
             )
         return super().run(offered, baud, seconds)

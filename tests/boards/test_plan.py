@@ -83,7 +83,11 @@ def test_a_small_model_stays_loadable_at_a_pixel_every_clock(sizes, rate, room):
             lambda: plan_build(BOARDS["icesugar"], random_constants(STANDARD, [1] * 9), None),
             "9 mem",
         ),
-        (lambda: plan_camera(BOARDS["ulx3s-12f"], FULL, None), "--board icebreaker"),
+        (
+            lambda: plan_camera(BOARDS["ulx3s-12f"], FULL, None),
+            "--board icebreaker or --board ulx3s-85f",
+        ),
+        (lambda: plan_camera(BOARDS["icebreaker"], FULL, None, monitor=True), "for a monitor"),
         (lambda: plan_export(FULL, 4 * FULL_HD, None), "--clock 498"),
     ],
 )

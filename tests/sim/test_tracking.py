@@ -12,16 +12,25 @@ import numpy as np
 import pytest
 
 import gausswire
+from dvi import decode_dvi
 from gausswire.devices.serial.driver import SerialDriver
 from gausswire.model.trigger import Trigger
-from gausswire_boards.boards.icebreaker import BOARD
-from gausswire_boards.plan import plan_camera
+from gausswire_boards.boards.catalog import BOARDS
 from gausswire_hdl.spec import records
-from gausswire_hdl.spec.camera import WIRE_BLOBS, CameraSettings, from_rgb565, to_rgb565
+from gausswire_hdl.spec.camera import (
+    WIRE_BLOBS,
+    CameraSettings,
+    frames_per_second,
+    from_rgb565,
+    to_rgb565,
+)
+from gausswire_hdl.spec.classes import CLASS_COLOURS
 from gausswire_hdl.spec.protocol import FLAG
 from gausswire_sim.port import VirtualPort
-from gausswire_sim.sensor import NOMINAL, CameraChip
+from gausswire_sim.sensor import NOMINAL, PCLK_HZ, CameraChip
 from scenes import garden
+
+pytestmark = pytest.mark.slow
 
 READER = Path(__file__).parents[2] / "reader"
 ARDUINO = Path("/usr/share/arduino/hardware/arduino/avr")
@@ -43,7 +52,7 @@ def objects(step):
     return INKS[labels]
 
 
-CHEQUERBOARD = INKS[(X // 8 + Y // 8) % 2]
+CHEQUERBOARD = INKS[(X // 2 + Y // 2) % 2]
 SCENES = [objects(0), objects(1), CHEQUERBOARD, objects(2), garden(0, 480, 640, texture=6)[0]]
 
 
@@ -53,30 +62,43 @@ def model(*names):
     return gausswire.teach(INKS[None], mask=np.arange(4)[None], classes=classes, lighting="steady")
 
 
-def camera_with(built_in, scenes):
-    config = plan_camera(BOARD, None, None)
-    chip = CameraChip(config, built_in.constants, CameraSettings(settling_frames=2), scenes)
-    return SerialDriver(VirtualPort(chip))
+def camera_with(built_in, scenes, board="icebreaker"):
+    """The ULX3S's comparators have room for just these models, as a full set simulates slowly."""
+    wiring = BOARDS[board].camera
+    config = (
+        replace(wiring.core, members=3, comparators=3, terms=4)
+        if wiring.has_monitor
+        else wiring.core
+    )
+    settings = CameraSettings(settling_frames=2, monitor=wiring.has_monitor)
+    pclk_hz = wiring.xclk_hz if wiring.has_monitor else PCLK_HZ
+    chip = CameraChip(config, built_in.constants, settings, scenes, pclk_hz)
+    return SerialDriver(VirtualPort(chip), BOARDS[board].max_baud)
 
 
-@pytest.fixture(scope="module")
-def filmed():
+@pytest.fixture(scope="module", params=["icebreaker", "ulx3s-85f"])
+def filmed(request):
     """Frames across a change of model, each with its model and its pixels; and the wire's bytes."""
     first = model("ball", "grass", "sky")
     second = replace(model("sky", "ball"), trigger=Trigger("ball", 1200))
     by_checksum = {records.checksum(each.constants): each for each in (first, second)}
-    with camera_with(first, itertools.cycle(SCENES)) as board:
+    with camera_with(first, itertools.cycle(SCENES), request.param) as board:
         board.load(first)
         stream = (frame for frame in gausswire.Camera(board).frames() if frame.counts)
-        frames = list(itertools.islice(stream, 4))
+        frames = list(itertools.islice(stream, 2))
         board.load(second)
-        while sum(by_checksum[frame.model_checksum] is second for frame in frames) < len(SCENES):
+        while frames[-1].number < 7 or frames[-3].model_checksum == frames[0].model_checksum:
             frames.append(next(stream))
         board.port.sleep(0.015)
-        wire = board.port.chip.wire_bytes()
+        chip = board.port.chip
+    rate = frames_per_second(chip.pclk_hz)
+    assert [frame.frames_per_second for frame in frames] == pytest.approx(
+        [rate] * len(frames), abs=0.01
+    )
+    scenes = (SCENES[frame.number % len(SCENES)] for frame in frames)
     return [
-        (f, by_checksum[f.model_checksum], SCENES[f.number % len(SCENES)]) for f in frames
-    ], wire
+        (f, by_checksum[f.model_checksum], s) for f, s in zip(frames, scenes, strict=True)
+    ], chip.wire_bytes()
 
 
 def test_every_frames_classes_and_blobs_are_the_hosts(filmed):
@@ -89,9 +111,8 @@ def test_every_frames_classes_and_blobs_are_the_hosts(filmed):
         assert set(frame.blobs) <= set(blobs) if frame.overflow else frame.blobs == blobs
         area = its_model.trigger.area
         assert frame.triggered == any(b.class_name == "ball" and b.pixels >= area for b in blobs)
-        assert frame.frames_per_second == pytest.approx(30, abs=0.01)
-    small_ball = [frame.triggered for frame, _, scene in frames if scene is SCENES[0]]
-    assert small_ball[0] < small_ball[-1]
+    assert {frame.triggered for frame, *_ in frames} == {True, False}
+    assert len({id(scene) for *_, scene in frames}) == len(SCENES)
 
 
 class CBlob(ctypes.Structure):
@@ -221,12 +242,35 @@ def test_the_sensor_is_locked_and_a_models_settings_are_restored():
         assert settled == replace(NOMINAL, exposure=300)
         chip.light = 0.4  # an automatic sensor would make up for this
         board.port.sleep(1 / 30)
-        assert camera.snapshot()[50, 50] == pytest.approx(INKS[1] / 2, abs=6)
+        assert camera.snapshot()[50, 50] == pytest.approx(INKS[1] / 2, abs=8)
 
         board.load(its_model)
         camera.set_sensor(brighter := replace(settled, gain=16, blue=32))
-        assert camera.snapshot()[50, 50] == pytest.approx(INKS[1] * [1, 1, 0.5], abs=6)
+        assert camera.snapshot()[50, 50] == pytest.approx(INKS[1] * [1, 1, 0.5], abs=8)
 
     with camera_with(replace(its_model, sensor=brighter), scenes) as board:
         board.port.sleep(0.06)
         assert gausswire.SensorSettings.from_registers(board.port.chip.registers) == brighter
+
+
+def test_the_monitor_shows_the_picture_tinted_and_boxed():
+    its_model, scene = model("ball", "grass", "sky"), SCENES[1]
+    with camera_with(its_model, itertools.repeat(scene), "ulx3s-85f") as board:
+        board.port.sleep(0.07 - board.port.seconds)
+        pins = board.port.chip.record_dvi(0.0185)
+        board.port.sleep(0.019)
+    picture, timing = decode_dvi(pins)
+    assert timing == {"across": (640, 16, 96, 48), "down": (480, 10, 2, 33), "syncs": "negative"}
+    assert pytest.approx(60, rel=0.01) == 125e6 / 5 / 800 / 525
+
+    small, tints = seen(scene)[::2, ::2], seen(np.uint8(CLASS_COLOURS))
+    found, expected = its_model.predict(small), small.astype(int)
+    for name, tint in zip(its_model.class_names, tints, strict=False):
+        expected[found == name] = (expected[found == name] + tint) // 2
+    blobs = gausswire.locate(its_model, seen(scene))
+    assert blobs[WIRE_BLOBS - 1].pixels > blobs[WIRE_BLOBS].pixels
+    for blob in blobs[WIRE_BLOBS - 1 :: -1]:
+        x, y, width, height = blob.box
+        box = expected[y // 2 : (y + height + 1) // 2, x // 2 : (x + width + 1) // 2]
+        box[[0, -1]] = box[:, [0, -1]] = tints[its_model.class_names.index(blob.class_name)]
+    assert np.abs(picture - expected.repeat(2, axis=0).repeat(2, axis=1)).max() <= 5

@@ -35,6 +35,22 @@ class UsbBridge:
 
 
 @dataclass(frozen=True)
+class CameraWiring:
+    core: CoreConfig
+    xclk_hz: int
+    pins: dict[str, str]
+    """For each signal, its pins as CONNECTOR_NUMBER:PIN with spaces between them."""
+    led: str
+    io_standard: dict[str, str]
+    pull_up: dict[str, Any]
+    has_monitor: bool = False
+
+
+def on(connector: str, pins: str) -> str:
+    return " ".join(f"{connector}:{pin}" for pin in pins.split())
+
+
+@dataclass(frozen=True)
 class Board:
     name: str
     family: Callable[[], Family]
@@ -56,8 +72,7 @@ class Board:
     """The largest at each clock that meet timing, the roomiest first."""
     max_folded_terms: int = 0
     folded_clock_hz: int = 0
-    camera_connectors: tuple[int, int] | None = None
-    """The PMODs for a camera's data, and for its other signals."""
+    camera: CameraWiring | None = None
     pins_held_high: str = ""
     """Package pins that must not float, as names with spaces between them."""
     setup_note: str = ""

@@ -5,7 +5,18 @@ from typing import Any
 from gausswire_hdl.spec.config import CoreConfig
 
 from ..families import ice40_family
-from .board import Board, Chip, UsbBridge
+from .board import Board, CameraWiring, Chip, UsbBridge, on
+
+CONTROL_PINS = {
+    "pclk": 1,
+    "href": 2,
+    "vsync": 3,
+    "xclk": 4,
+    "sioc": 7,
+    "siod": 8,
+    "triggered": 9,
+    "wire": 10,
+}
 
 
 def platform() -> type[Any]:
@@ -28,5 +39,15 @@ BOARD = Board(
     max_baud=12_000_000,
     # iceprog is first because its exit status tells of a failed write.
     programmers=(("iceprog",), ("openFPGALoader", "-b", "ice40_generic", "--verify")),
-    camera_connectors=(0, 1),
+    camera=CameraWiring(
+        CoreConfig(comparators=1, camera=True),
+        xclk_hz=24_000_000,
+        pins={
+            "data": on("pmod_0", "1 2 3 4 7 8 9 10"),
+            **{name: on("pmod_1", str(pin)) for name, pin in CONTROL_PINS.items()},
+        },
+        led="led_g",
+        io_standard={"IO_STANDARD": "SB_LVCMOS"},
+        pull_up={"PULLUP": 1},
+    ),
 )

@@ -20,6 +20,6 @@ BOARD = replace(
     usb=UsbBridge(0x1D50, 0x602B),
     max_baud=1_000_000,
     programmers=(("icesprog",),),
-    camera_connectors=None,
+    camera=None,
     setup_note="the jumpers J1 (clock) and J5 (UART) must be fitted",
 )

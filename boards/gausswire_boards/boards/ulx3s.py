@@ -6,7 +6,7 @@ from typing import Any
 from gausswire_hdl.spec.config import CoreConfig
 
 from ..families import ecp5_family
-from .board import Board, Chip, UsbBridge
+from .board import Board, CameraWiring, Chip, UsbBridge, on
 
 SIZES = {12: (28, 32, 30), 25: (28, 56, 54), 45: (72, 108, 100), 85: (156, 208, 176)}
 """Thousands of LUTs → multipliers, block RAMs, and the folded terms that fit."""
@@ -17,6 +17,22 @@ UNROLLED_TERMS = {45: {125_000_000: 6}, 85: {125_000_000: 12, 150_000_000: 8}}
 ESP32_BOOT_PINS = "L2 F1"
 """If `wifi_gpio0` stays low, the ESP32 replaces our design with its own. That pin is L2 up to board
 v3.0, where F1 is the ESP32's enable, and F1 from v3.1.6, where L2 is a spare pin of the ESP32."""
+
+
+CAMERA_PINS = {
+    **{"pclk": "0+", "xclk": "0-", "href": "1+", "vsync": "1-", "sioc": "2+", "siod": "2-"},
+    **{"data": "3+ 3- 4+ 4- 5+ 5- 6+ 6-", "triggered": "7+", "wire": "7-"},
+}
+CAMERA = CameraWiring(
+    CoreConfig(clock_hz=75_000_000, camera=True),
+    xclk_hz=25_000_000,
+    pins={name: on("gpio_0", pins) for name, pins in CAMERA_PINS.items()},
+    led="led",
+    io_standard={"IO_TYPE": "LVCMOS33"},
+    pull_up={"PULLMODE": "UP"},
+    has_monitor=True,
+)
+"""Its comparators take 144 multipliers, so only the largest chip has it."""
 
 
 def platform(size: int) -> type[Any]:
@@ -43,6 +59,7 @@ BOARDS = [
         ),
         max_folded_terms=folded_terms,
         folded_clock_hz=2 * CLOCK_HZ,
+        camera=CAMERA if size == 85 else None,
         pins_held_high=ESP32_BOOT_PINS,
     )
     for size, (multipliers, block_rams, folded_terms) in SIZES.items()

@@ -31,8 +31,8 @@ class Family(Protocol):
         """The nextpnr command for this platform's chip."""
         ...
 
-    def pll(self, m: Any, platform: Any, clock: Any, clock_hz: int) -> Any:
-        """Drive `clock` from the board's oscillator, and return the lock signal."""
+    def pll(self, m: Any, platform: Any, clock: Any, clock_hz: int, others: Sequence[Any]) -> Any:
+        """Drive `clock`, and `others` with their rates, from the oscillator. Returns the lock."""
         ...
 
     def ram_contents(self, routed: str) -> list[int]:

@@ -1,6 +1,8 @@
 """The ECP5 family: its PLL, its block RAM's output register and its tools."""
 
+import math
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -8,7 +10,9 @@ from typing import Any
 from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal
 from amaranth.lib import io
 
+from gausswire_hdl.arithmetic.distance import Squares
 from gausswire_hdl.arithmetic.rom import RomPair
+from gausswire_hdl.pipeline import delay, multiply, multiply_depth
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.rows import pack
 
@@ -18,6 +22,8 @@ BITSTREAM: str = "top.bit"
 SYNTHESIS: str = """
 # Without its output register, a block RAM takes most of a fast cycle. The queues are small.
 setattr -set ram_style "distributed" c:storage
+# A camera's pictures leave no block RAMs for the terms of its comparators.
+setattr -set ram_style "distributed" *.classifier.ensemble.store/c:terms
 # A register that starts at 0 and then holds a constant 1 is not folded but shared, chip-wide.
 setattr -unset init *.kernel_*/w:*
 synth_ecp5 -top top
@@ -50,8 +56,7 @@ def place_and_route(platform: Any) -> list[str]:
     return ["nextpnr-ecp5", *chip, "--speed", "6", "--lpf", "top.lpf", "--textcfg", "top.config"]
 
 
-def pll(m: Module, platform: Any, clock: Signal, clock_hz: int) -> Signal:
-    """Drive `clock` from the board's oscillator, and return the lock signal."""
+def pll(m: Module, platform: Any, clock: Signal, clock_hz: int, others: Sequence[Any]) -> Signal:
     oscillator = platform.request(platform.default_clk, dir="-")
     m.submodules.oscillator = buffer = io.Buffer(io.Direction.Input, oscillator)
     ratio = Fraction(clock_hz, int(platform.default_clk_frequency))
@@ -60,11 +65,17 @@ def pll(m: Module, platform: Any, clock: Signal, clock_hz: int) -> Signal:
             f"the PLL may not lock at {clock_hz / 1e6:g} MHz; choose a multiple of "
             f"{platform.default_clk_frequency / 2e6:g} MHz"
         )
-    divider = round(VCO_HZ / clock_hz)
+    common_hz = math.lcm(clock_hz, *(hz for _, hz in others))
+    vco_hz = round(VCO_HZ / common_hz) * common_hz
+    divider, outputs = vco_hz // clock_hz, []
+    for port, (other, hz) in zip(("CLKOS", "CLKOS2", "CLKOS3"), others, strict=False):
+        settings = {"ENABLE": "ENABLED", "DIV": vco_hz // hz, "CPHASE": (vco_hz // hz - 1) // 2}
+        outputs += [("o", port, other), *(("p", f"{port}_{k}", v) for k, v in settings.items())]
     unused = ("RST", "STDBY", "PHASESEL0", "PHASESEL1", "PLLWAKESYNC", "ENCLKOP")
     locked = Signal()
     m.submodules.pll = Instance(
         "EHXPLLL",
+        *outputs,
         *(("i", port, Const(0)) for port in unused),
         *(("i", port, Const(1)) for port in ("PHASEDIR", "PHASESTEP", "PHASELOADREG")),
         # The loop filter's settings are those that Project Trellis's ecppll gives.
@@ -113,6 +124,19 @@ def swap_ram_contents(routed: Path, old: str, new: str) -> None:
 
 class Primitives:
     """Mixed into a platform, where the components of `gausswire_hdl` look for these methods."""
+
+    multipliers_left = math.inf
+
+    def get_squares(self, squares: Squares) -> Module | None:
+        """From adders, once the multiplier blocks have run out."""
+        self.multipliers_left -= squares.count
+        if self.multipliers_left >= 0:
+            return None
+        m = Module()
+        for root, square in zip(squares.i, squares.o, strict=True):
+            waiting = squares.latency - multiply_depth(squares.bits)
+            m.d.comb += square.eq(delay(m, multiply(m, root, root), waiting))
+        return m
 
     def get_rom_pair(self, roms: RomPair) -> Module | None:
         """Both tables in one block RAM, a port each, with the output register that Yosys omits."""

@@ -1,6 +1,7 @@
 """The iCE40 UltraPlus family: its PLL, its DSPs and its tools."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -62,8 +63,9 @@ def swap_ram_contents(routed: Path, old: str, new: str) -> None:
     routed.write_text(tools.run_tool(["icebram", old, new], routed.parent, routed.read_text()))
 
 
-def pll(m: Module, platform: Any, clock: Signal, clock_hz: int) -> Signal:
-    """Drive `clock` from the board's oscillator, and return the lock signal."""
+def pll(m: Module, platform: Any, clock: Signal, clock_hz: int, others: Sequence[Any]) -> Signal:
+    if others:
+        raise NotImplementedError("this PLL makes one clock")
     output_divider = (MAX_VCO_HZ // clock_hz).bit_length() - 1
     feedback = round((clock_hz << output_divider) / platform.default_clk_frequency)
     locked = Signal()

@@ -25,7 +25,7 @@ def slots_layout(config: CoreConfig) -> data.ArrayLayout:
 class Squares(wiring.Component):
     """o[n] = i[n]², `latency` cycles later.
 
-    A platform with a `get_squares` method supplies its own primitives; this is the portable form.
+    A platform with a `get_squares` method may supply its own primitives; this is the portable form.
     """
 
     i: list[Signal]
@@ -47,8 +47,8 @@ class Squares(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         if self.tail_bits:
             return self.in_two_parts()
-        if hasattr(platform, "get_squares"):
-            return platform.get_squares(self)
+        if hasattr(platform, "get_squares") and (primitives := platform.get_squares(self)):
+            return primitives
         m = Module()
         for root, square in zip(self.i, self.o, strict=True):
             held = register(m, root)

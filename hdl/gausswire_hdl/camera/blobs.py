@@ -72,8 +72,8 @@ class BlobFinder(wiring.Component):
             queue.i.valid.eq(encoder.o.valid & ~has_lost_runs),
             labeller.restart.eq(self.finished),
         ]
-        # The queue offers a run two cycles after it was written.
-        self.rank(m, delay_valid(m, speckle.finished, 2), has_lost_runs | labeller.has_failed)
+        # A run takes a cycle in the encoder, and two in the queue.
+        self.rank(m, delay_valid(m, speckle.finished, 3), has_lost_runs | labeller.has_failed)
         return m
 
     def rank(self, m: Module, has_all_runs: Any, has_failed: Any) -> None:
@@ -86,7 +86,8 @@ class BlobFinder(wiring.Component):
         is_used = has_wrapped | (slot != labeller.slots_used[:-1])
         is_larger = register(m, (entry.pixels > largest) & ~entry.is_gone & is_used)
         is_last = register(m, slot.all() | ~is_used)
-        was_idle = register(m, labeller.is_idle)
+        # The labeller is idle for a cycle between any two runs.
+        has_drained = register(m, labeller.is_idle & register(m, labeller.is_idle))
         m.d.comb += self.o.payload.eq(entry)
         m.d.sync += self.finished.eq(0)
 
@@ -94,7 +95,7 @@ class BlobFinder(wiring.Component):
             with m.State("Gather"), m.If(has_all_runs):
                 m.d.sync += [given.eq(0), self.overflow.eq(1)]
                 m.next = "Drain"
-            with m.State("Drain"), m.If(labeller.is_idle & was_idle):
+            with m.State("Drain"), m.If(has_drained):
                 m.d.sync += labeller.is_lent.eq(1)
                 m.next = "Begin"
                 with m.If(has_failed):

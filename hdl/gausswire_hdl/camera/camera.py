@@ -7,23 +7,25 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ..arithmetic.store import load_signature
-from ..pipeline import delay_valid, register
+from ..pipeline import delay_valid
 from ..serial.frames import TOKEN
 from ..spec import records
 from ..spec.camera import CameraSettings
 from ..spec.config import CoreConfig
+from ..video_out.monitor import Monitor
 from .blobs import BlobFinder
+from .by_table import TableClassifier
 from .capture import Capture
-from .filler import TableFiller
+from .classifier import PixelClassifier
 from .histogram import MaskHistogram
+from .in_line import InLineClassifier
 from .model_words import ModelWords
 from .preview import Preview
 from .reporter import Reporter
 from .sensor_control import SensorControl
-from .table import ColourTables
 from .wire import Wire
 
-MASK_LATENCY = ColourTables.latency
+MASK_LATENCY = PixelClassifier.latency
 CLASS_LATENCY = MASK_LATENCY + 1 + ModelWords.latency
 """From a pixel's event. The histogram passes its mask on a cycle later."""
 
@@ -32,7 +34,6 @@ PINS = wiring.Signature(
         "vsync": In(1),
         "href": In(1),
         "data": In(8),
-        "xclk": Out(1),
         "sioc": Out(1),
         "siod_low": Out(1),
         "siod": In(1),
@@ -48,7 +49,6 @@ class Pins(Protocol):
     vsync: Signal
     href: Signal
     data: Signal
-    xclk: Signal
     sioc: Signal
     siod_low: Signal
     siod: Signal
@@ -57,11 +57,9 @@ class Pins(Protocol):
 
 
 class Camera(wiring.Component):
-    """sensor → colour table → classes → counts and blobs → reports, the wire and the trigger pin.
+    """sensor → masks → classes → counts and blobs → reports, the wire, the pin and a monitor.
 
-    The table takes a pixel every cycle. The core fills the spare one after each load, and the two
-    change places between frames. The sensor's PCLK must drive the domain `sensor`, and its XCLK is
-    half of our clock.
+    A new model takes over between two frames. The sensor's PCLK must drive the domain `sensor`.
 
     Ports
     -----
@@ -89,14 +87,14 @@ class Camera(wiring.Component):
     def __init__(self, config: CoreConfig, settings: CameraSettings) -> None:
         self.control = SensorControl(settings.settling_frames)
         self.capture = Capture(settings)
-        self.tables = ColourTables()
-        self.filler = TableFiller()
+        self.classifier = (InLineClassifier if config.is_in_line else TableClassifier)(config)
         self.words = ModelWords(config)
         self.histogram = MaskHistogram(settings)
         self.finder = BlobFinder(settings)
         self.preview = Preview(settings, CLASS_LATENCY)
         self.reporter = Reporter(settings)
         self.wire = Wire(config.clock_hz)
+        self.monitor = Monitor(settings, CLASS_LATENCY) if settings.monitor else None
         super().__init__(
             {
                 "pins": Out(PINS),
@@ -121,67 +119,64 @@ class Camera(wiring.Component):
         is_good = self.connect_sensor(m)
         is_taken = self.classify(m, self.change_models(m))
         self.report(m, is_good, is_taken)
+        if monitor := self.monitor:
+            m.d.comb += [
+                monitor.event.eq(self.classifier.o),
+                monitor.code.eq(self.words.code),
+                monitor.blobs.payload.eq(self.finder.o.payload),
+                monitor.blobs.valid.eq(self.finder.o.valid & self.finder.o.ready),
+                monitor.blobs_finished.eq(self.finder.finished),
+            ]
         return m
 
     def connect_sensor(self, m: Module) -> Value:
         """Returns whether a frame that ends now is whole, and began after the set-up."""
-        pins, control, event = self.pins, self.control, self.capture.event
+        pins, control, event = self.pins, self.control, self.classifier.o
         was_set_up = Signal()
         with m.If(event.end):
             m.d.sync += was_set_up.eq(control.is_set_up)
-        m.d.sync += pins.xclk.eq(~pins.xclk)
         connect(m, self.words.sensor_step, control.new_step)
         m.d.comb += [
             pins.sioc.eq(control.clock),
             pins.siod_low.eq(control.pull_low),
             control.line.eq(pins.siod),
             control.frame_ended.eq(self.reporter.ended),
-            control.steady_again.eq(self.filler.start),
+            control.steady_again.eq(self.classifier.new_model),
             self.capture.vsync.eq(pins.vsync),
             self.capture.href.eq(pins.href),
             self.capture.data.eq(pins.data),
+            self.classifier.i.eq(self.capture.event),
         ]
         return event.good & was_set_up
 
     def change_models(self, m: Module) -> Signal:
-        """Fill the spare table, and swap it in between frames. Returns whether there is a model."""
-        filler, tables, words, reporter = self.filler, self.tables, self.words, self.reporter
-        connect(m, filler.colours, flipped(self.colours))
-        connect(m, flipped(self.masks), filler.masks)
+        """Swap a waiting model in as a frame ends. Returns whether there is a model."""
+        classifier, words, reporter = self.classifier, self.words, self.reporter
+        connect(m, classifier.colours, flipped(self.colours))
+        connect(m, flipped(self.masks), classifier.masks)
         connect(m, flipped(self.load), words.load)
-        is_ready, has_model, front = Signal(), Signal(), Signal()
-        checksum = Signal.like(self.checksum, reset_less=True)
-        # A load under way has already changed the checksum, so it calls a waiting swap off.
-        swap = self.capture.event.end & is_ready & ~self.load.valid
-        m.d.sync += filler.start.eq(self.new_model)
-        with m.If(filler.finished):
-            m.d.sync += is_ready.eq(1)
-        with m.If(swap | self.load.valid):
-            m.d.sync += is_ready.eq(0)
-        with m.If(swap):
-            m.d.sync += front.eq(~front)
+        connect(m, flipped(self.load), classifier.load)
+        has_model, front, checksum = Signal(), Signal(), Signal.like(self.checksum, reset_less=True)
+        m.d.sync += [classifier.new_model.eq(self.new_model), front.eq(front ^ classifier.swap)]
         # The frame that has just ended is reported under the model that counted it.
-        with m.If(delay_valid(m, swap, CLASS_LATENCY)):
+        with m.If(delay_valid(m, classifier.swap, CLASS_LATENCY)):
             m.d.sync += [has_model.eq(1), checksum.eq(self.checksum)]
         reported_front = delay_valid(m, front, CLASS_LATENCY)
         with m.If(~reporter.busy):
             m.d.sync += words.bank.eq(reported_front)
-        is_spare_free = ~filler.start & ~filler.busy & ~filler.finished & ~is_ready
         m.d.comb += [
-            self.filling.eq(filler.busy),
+            classifier.swap.eq(classifier.o.end & classifier.is_ready),
+            self.filling.eq(classifier.is_filling),
             self.is_changing.eq(words.bank != front),
-            tables.swap.eq(swap),
-            tables.back.eq(Mux(filler.busy, filler.access, self.preview.access)),
             words.spare_bank.eq(~front),
             reporter.frame.has_model.eq(has_model),
             reporter.frame.checksum.eq(checksum),
-            self.preview.allowed.eq(register(m, is_spare_free)),
         ]
         return has_model
 
     def classify(self, m: Module, has_model: Signal) -> Value:
         """Returns whether the frame was taken. One that begins during the last's report is not."""
-        event, histogram, words = self.capture.event, self.histogram, self.words
+        event, histogram, words = self.classifier.o, self.histogram, self.words
         has_pixel, is_too_soon = delay_valid(m, event.pixel, MASK_LATENCY - 1), Signal()
         with m.If(self.reporter.ended):
             m.d.sync += is_too_soon.eq(0)
@@ -189,8 +184,7 @@ class Camera(wiring.Component):
             m.d.sync += is_too_soon.eq(1)
         is_taken = delay_valid(m, has_pixel & ~self.reporter.busy & ~is_too_soon, 1)
         m.d.comb += [
-            self.tables.colour.eq(event.colour),
-            histogram.i.payload.eq(Mux(has_model, self.tables.mask, 0)),
+            histogram.i.payload.eq(Mux(has_model, self.classifier.mask, 0)),
             histogram.i.valid.eq(is_taken),
             words.mask.eq(histogram.mask),
             histogram.code.eq(words.code),
@@ -201,7 +195,7 @@ class Camera(wiring.Component):
 
     def report(self, m: Module, is_good: Value, is_taken: Value) -> None:
         reporter, finder, histogram = self.reporter, self.finder, self.histogram
-        event, preview = self.capture.event, self.preview
+        event, preview = self.classifier.o, self.preview
         connect(m, finder.o, reporter.blobs)
         connect(m, histogram.o, reporter.counts)
         connect(m, reporter.o, flipped(self.reports))
@@ -231,5 +225,7 @@ class Camera(wiring.Component):
             preview.event.eq(event),
             preview.event.good.eq(is_good),
             preview.code.eq(self.words.code),
-            preview.stored.eq(self.tables.back_data),
+            preview.stored.eq(self.classifier.stored),
+            preview.allowed.eq(self.classifier.has_memory),
+            self.classifier.access.eq(preview.access),
         ]

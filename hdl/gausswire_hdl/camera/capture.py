@@ -10,9 +10,11 @@ from amaranth.lib.wiring import In, Out
 
 from ..spec.camera import PREVIEW_STEP, CameraSettings
 
-EVENT = StructLayout({"colour": 16, "in_preview": 1, "pixel": 1, "end": 1, "good": 1})
-"""A pixel, the end of a frame, or with neither bit set nothing."""
-CROSSING = StructLayout({"octet": 8, "in_preview": 1, "pixel": 1, "end": 1, "good": 1})
+FLAGS = dict.fromkeys(("in_preview", "in_picture", "pixel", "end", "good"), 1)
+EVENT = StructLayout({"colour": 16, **FLAGS})
+"""A pixel, the end of a frame, or with neither bit set nothing. A preview and a monitor's picture
+each take some of the pixels."""
+CROSSING = StructLayout({"octet": 8, **FLAGS})
 """The same a byte at a time, which fits one block RAM. `pixel` is set with the second byte."""
 
 
@@ -52,6 +54,7 @@ class Capture(wiring.Component):
             has_octet.eq(href[0]),
             event.octet.eq(octet),
             event.in_preview.eq((column[1:] % PREVIEW_STEP == 0) & (row % PREVIEW_STEP == 0)),
+            event.in_picture.eq(~column[1] & ~row[0]),
             event.pixel.eq(href[0] & column[0]),
             event.end.eq(vsync == 0b01),
             event.good.eq(~broken & (row == lines) & (href == 0)),

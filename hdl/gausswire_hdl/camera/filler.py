@@ -2,17 +2,23 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from .table import ACCESS
 
 
+def widened(colour: Value) -> Value:
+    """From RGB565 to a sample, as `spec.camera.from_rgb565`."""
+    blue, green, red = colour[:5], colour[5:11], colour[11:16]
+    return Cat(red[2:], red, green[4:], green, blue[2:], blue)
+
+
 class TableFiller(wiring.Component):
     """After `start`, sends all 65,536 colours to `colours` and writes the `masks` that return.
 
-    Colours are widened as by `spec.camera.from_rgb565`. `finished` is set for one cycle.
+    `finished` is set for one cycle.
     """
 
     start: Signal
@@ -37,11 +43,10 @@ class TableFiller(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         sent, written = Signal(17, init=1 << 16), Signal(17, init=1 << 16)
-        blue, green, red = sent[:5], sent[5:11], sent[11:16]
         was_busy = Signal()
         m.d.sync += was_busy.eq(self.busy)
         m.d.comb += [
-            self.colours.payload.eq(Cat(red[2:], red, green[4:], green, blue[2:], blue)),
+            self.colours.payload.eq(widened(sent)),
             self.colours.valid.eq(~sent[-1]),
             self.busy.eq(~written[-1]),
             self.finished.eq(was_busy & ~self.busy),

@@ -4,7 +4,7 @@ from typing import Any
 
 from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
-from amaranth.lib.wiring import In, Out, connect, flipped
+from amaranth.lib.wiring import In, Out
 
 from ..pipeline import register
 from ..serial.frames import TOKEN
@@ -16,6 +16,7 @@ from .model_words import BANK_WORDS
 from .queue import Queue
 from .sensor_control import READING
 from .trigger import Trigger
+from .wire import TOKEN_BITS, connect_tokens
 
 TOKENS_QUEUED = 1024
 LONGEST_REPORT = (
@@ -81,7 +82,7 @@ class Reporter(wiring.Component):
                 "place": Out(range(BANK_WORDS)),
                 "word": In(camera.WORD_BITS),
                 "o": Out(stream.Signature(TOKEN)),
-                "packet": Out(stream.Signature(TOKEN, always_ready=True)),
+                "packet": Out(stream.Signature(TOKEN_BITS, always_ready=True)),
                 "is_wire_free": In(1),
                 "triggered": Out(1),
             }
@@ -107,7 +108,7 @@ class Reporter(wiring.Component):
         )
         return octets(Cat(fields), camera.BLOB_BYTES)
 
-    def watch_blobs(self, m: Module, step: Signal, is_saying_blob: Value, clear: Value) -> Signal:
+    def watch_blobs(self, m: Module, has_both_words: Value, clear: Value) -> Signal:
         """Whether a blob has had the trigger's class and area, which are read as it is said."""
         blob, bits, has_passed = self.blobs.payload, camera.WORD_BITS, Signal()
         # The area's low word is at even steps, and its high bits and the class at odd ones.
@@ -120,15 +121,15 @@ class Reporter(wiring.Component):
         passes = register(m, has_area & (self.word[: camera.CLASS_BITS] == blob.code))
         with m.If(clear):
             m.d.sync += has_passed.eq(0)
-        with m.Elif(is_saying_blob & (step == 5) & passes):
+        with m.Elif(has_both_words & passes):
             m.d.sync += has_passed.eq(1)
         return has_passed
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.trigger = trigger = self.trigger
-        m.submodules.queue = queue = Queue(TOKEN, TOKENS_QUEUED)
-        connect(m, queue.o, flipped(self.o))
+        m.submodules.queue = queue = Queue(TOKEN_BITS, TOKENS_QUEUED)
+        connect_tokens(m, queue.o, self.o)
         frame, step = Signal(FRAME, reset_less=True), Signal(range(camera.BLOB_BYTES))
         link_has_room, wire_has_room, blobs_said = (
             Signal(),
@@ -139,17 +140,21 @@ class Reporter(wiring.Component):
         parts: list[tuple[Value, list[Value]]] = []
 
         def say(state: str, tokens: list[Value], then: str, link: Any = 1, wire: Any = 0) -> None:
-            """A state that gives one of these tokens in each cycle."""
-            is_now, is_last = Signal(name="is_saying"), step == len(tokens) - 1
-            parts.append((is_now, tokens))
+            """A state that gives these tokens, one every other cycle."""
+            parts.append((is_now := Signal(name="is_saying"), tokens))
             with m.State(state):
                 m.d.comb += is_now.eq(1)
-                m.d.sync += [for_link.eq(link & link_has_room), for_wire.eq(wire & wire_has_room)]
-                m.d.sync += step.eq(step + 1)
-                with m.If(is_last):
-                    m.d.sync += step.eq(0)
+                m.d.sync += [is_due.eq(~is_due), ends_state.eq(~is_due & (step == len(tokens) - 1))]
+                m.d.sync += for_link.eq(link & link_has_room & is_due)
+                m.d.sync += for_wire.eq(wire & wire_has_room & is_due)
+                with m.If(ends_state):
                     m.next = then
 
+        is_due, ends_state = Signal(), Signal()
+        with m.If(is_due):
+            m.d.sync += step.eq(Mux(ends_state, 0, step + 1))
+        has_blob, has_count = (register(m, s.valid & ~s.ready) for s in (self.blobs, self.counts))
+        is_weighed = register(m, trigger.i.ready)
         for_link, for_wire, is_header, is_idle = Signal(), Signal(), Signal(), Signal()
         number, period = self.time_frames(m, is_header, register(m, is_header) & ~is_header)
         overflow = Signal()
@@ -171,7 +176,7 @@ class Reporter(wiring.Component):
             say("Number", octets(number, 2), "Sensor", wire=1)
             say("Sensor", [*octets(period, 2), *octets(reading, 2)], "Wait for a blob")
             with m.State("Wait for a blob"):
-                with m.If(self.blobs.valid):
+                with m.If(has_blob):
                     m.next = "Blob"
                 with m.Elif(self.blobs_finished):
                     m.d.sync += [overflow.eq(self.overflow), self.wants_counts.eq(1)]
@@ -186,10 +191,10 @@ class Reporter(wiring.Component):
             with m.State("Take the blob"):
                 m.d.sync += blobs_said.eq(blobs_said + ~blobs_said[-1])
                 m.next = "Wait for a blob"
-            with m.State("Wait for a count"), m.If(self.counts.valid):
+            with m.State("Wait for a count"), m.If(has_count):
                 m.next = "Count"
             say("Count", octets(self.counts.payload, camera.COUNT_BYTES), "Weigh")
-            with m.State("Weigh"), m.If(self.is_of_class | trigger.i.ready):
+            with m.State("Weigh"), m.If(self.is_of_class | is_weighed):
                 m.next = "Take the count"
             with m.State("Take the count"):
                 m.next = "Wait for a count"
@@ -202,7 +207,7 @@ class Reporter(wiring.Component):
             say("End", [end], "Idle", wire=1)
 
         is_saying_blob = fsm.ongoing("Blob")
-        has_seen_blob = self.watch_blobs(m, step, is_saying_blob, is_idle)
+        has_seen_blob = self.watch_blobs(m, is_saying_blob & ~is_due & (step == 4), is_idle)
         with m.If(fsm.ongoing("Judge")):
             passes = has_seen_blob if self.settings.follows_blobs else trigger.passes
             m.d.sync += self.triggered.eq(is_counted & passes)
@@ -210,7 +215,7 @@ class Reporter(wiring.Component):
         for is_now, tokens in parts:
             chosen = Array(tokens)[step[: (len(tokens) - 1).bit_length()]]
             token |= Mux(is_now, chosen, 0)
-        token = register(m, token, TOKEN.size)
+        token = register(m, token, TOKEN_BITS)
         weighs = fsm.ongoing("Weigh") & (self.settings.min_match is not None)
         m.d.comb += [
             is_idle.eq(fsm.ongoing("Idle")),
@@ -219,7 +224,7 @@ class Reporter(wiring.Component):
             self.blobs.ready.eq(fsm.ongoing("Take the blob")),
             self.counts.ready.eq(fsm.ongoing("Take the count")),
             trigger.i.payload.eq(self.counts.payload),
-            trigger.i.valid.eq(fsm.ongoing("Weigh") & ~self.is_of_class),
+            trigger.i.valid.eq(fsm.ongoing("Weigh") & ~self.is_of_class & ~is_weighed),
             trigger.weight.eq(self.word),
             self.wants_word.eq(is_saying_blob | weighs),
             self.place.eq(

@@ -95,7 +95,7 @@ class SpeckleFilter(wiring.Component):
 
 
 class RunEncoder(wiring.Component):
-    """A run for each stretch of one class on a line, the stretches of no class included."""
+    """A run for each stretch of one class on a line, those of no class included, a cycle later."""
 
     i: stream.Interface
     o: stream.Interface
@@ -113,7 +113,7 @@ class RunEncoder(wiring.Component):
         run, at_start = self.o.payload, Signal(init=1)
         last, code = Signal.like(run.last), Signal.like(run.code)
         has_changed = self.i.p.ends_line | (self.i.p.code != code)
-        m.d.comb += [
+        m.d.sync += [
             self.o.valid.eq(self.i.valid & has_changed & ~at_start),
             run.eq(Cat(last, code, self.i.p.ends_line)),
         ]

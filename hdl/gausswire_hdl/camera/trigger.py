@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Module, Signal, Value, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import register
+from ..pipeline import add_with_carry, register
 from ..spec.camera import COUNTS, WEIGHT_BITS, CameraSettings
 
 ROOT_SCALE_BITS = 4
@@ -72,6 +72,12 @@ class Trigger(wiring.Component):
         with m.Else():
             m.d.sync += addend.eq(weighted[SUM_DROPPED_BITS:])
 
+        # The balance is too wide to add to in one cycle, so its high half follows a cycle later.
+        low, high, carry, has_low = balance[:16], balance[16:], Signal(), Signal()
+        m.d.sync += has_low.eq(0)
+        with m.If(has_low):
+            m.d.sync += high.eq(add_with_carry(high, addend[len(low) :], carry))
+
         with m.FSM():
             with m.State("Wait"), m.If(self.i.valid):
                 m.next = "Begin" if settings.min_match is not None else "Take"
@@ -95,7 +101,7 @@ class Trigger(wiring.Component):
                     m.next = "Take"
                 with m.Else():
                     with m.If(at_rejected | at_last):
-                        m.d.sync += balance.eq(balance + addend)
+                        m.d.sync += [Cat(low, carry).eq(low + addend[: len(low)]), has_low.eq(1)]
                     with m.Else():
                         m.d.sync += weighted.eq(weighted + self.weight)
                     m.next = "Subtract"

@@ -1,9 +1,10 @@
 """What the camera gateware and the host agree on: pixels, a model's words, reports and packets."""
 
+import itertools
 import math
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntFlag
 
 import numpy as np
@@ -15,6 +16,10 @@ from .constants import Constants
 from .errors import GausswireError
 from .protocol import MASK_BITS
 from .rows import pack
+
+BLANK_COLUMNS, BLANK_LINES = 144, 30
+MAX_PCLK_HZ = 25_000_000
+"""A pixel takes two cycles of it."""
 
 CLASSES, CLASS_BITS = 8, 4
 """On the chip, a class's code is its place plus 1, and 0 is no class."""
@@ -61,7 +66,23 @@ def report_bytes(blobs: int) -> int:
 
 def filling_seconds(config: CoreConfig) -> float:
     """The longest that a camera holds a request back, while it fills its table of colours."""
-    return (1 << 16) / config.rate([config.terms] * config.members) if config.camera else 0
+    has_table = config.camera and not config.is_in_line
+    return (1 << 16) / config.rate([config.terms] * config.members) if has_table else 0
+
+
+def video_lanes(config: CoreConfig) -> int:
+    """The fewest with which the largest model takes a line's pixels in a line's time."""
+    needed = MAX_PCLK_HZ / 2 * CameraSettings.width / (CameraSettings.width + BLANK_COLUMNS)
+    rates = (
+        replace(config, lanes=n).rate([config.terms] * config.members) for n in itertools.count(1)
+    )
+    return next(lanes for lanes, rate in enumerate(rates, 1) if rate > needed)
+
+
+def frames_per_second(pclk_hz: float) -> float:
+    return (
+        pclk_hz / 2 / (CameraSettings.width + BLANK_COLUMNS) / (CameraSettings.height + BLANK_LINES)
+    )
 
 
 def model_words(constants: Constants) -> list[int]:
@@ -87,6 +108,7 @@ class CameraSettings:
     height: int = 480
     settling_frames: int = 30
     """For which the sensor adjusts itself, before its settings are locked."""
+    monitor: bool = False
 
     def __post_init__(self) -> None:
         for name, value in (("share", self.min_share), ("match", self.min_match)):

@@ -13,6 +13,11 @@ from .constants import Masks
 NO_CLASS = -1
 NONE = "none"
 """What no class is called, beside classes that have names."""
+CLASS_COLOURS = (
+    *((230, 159, 0), (86, 180, 233), (0, 158, 115), (240, 228, 66)),
+    *((0, 114, 178), (213, 94, 0), (204, 121, 167), (255, 255, 255)),
+)
+"""Okabe and Ito's, which people with any common colour blindness tell apart, and white."""
 
 
 def translated(codes: NDArray[np.integer], table: NDArray[np.int8]) -> NDArray[np.int8]:

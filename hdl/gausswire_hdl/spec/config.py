@@ -82,6 +82,11 @@ class CoreConfig:
         return self.folded or self.unrolled
 
     @property
+    def is_in_line(self) -> bool:
+        """Whether a camera's pixels go through comparators, and not through a table of colours."""
+        return self.camera and self.comparators == self.members
+
+    @property
     def sum_bits(self) -> int:
         return self.number.sum_bits(self.terms)
 

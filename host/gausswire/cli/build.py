@@ -15,6 +15,9 @@ def add_arguments(command: ArgumentParser) -> None:
     command.add_argument("--board", required=True, choices=BOARDS)
     options.add_rate(command)
     command.add_argument("--camera", choices=("ov7670",), help="count this sensor's frames")
+    command.add_argument(
+        "--monitor", action="store_true", help="show the camera's picture over DVI"
+    )
     for name, meaning in (("share", "accepted share"), ("match", "paper's measure")):
         command.add_argument(
             f"--min-{name}",
@@ -46,8 +49,13 @@ def run(arguments: Namespace) -> None:
         raise GausswireError("--min-share and --min-match set a camera's pin; add --camera ov7670")
     if arguments.min_match and constants and not any(constants.weights):
         raise GausswireError("the model has no signature to match; use --min-share")
-    camera = CameraSettings(*thresholds) if arguments.camera else None
-    config = (plan.plan_camera if camera else plan.plan_build)(board, constants, arguments.rate)
+    camera = CameraSettings(*thresholds, monitor=arguments.monitor) if arguments.camera else None
+    if camera:
+        config = plan.plan_camera(board, constants, arguments.rate, arguments.monitor)
+    elif arguments.monitor:
+        raise GausswireError("--monitor shows a camera's picture; add --camera ov7670")
+    else:
+        config = plan.plan_build(board, constants, arguments.rate)
     report = build(board, config, constants, Path(arguments.output), camera)
     if arguments.json:
         print_json(report)

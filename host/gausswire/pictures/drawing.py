@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, PngImagePlugin
 
 from gausswire_hdl.files import FilePath, replacing
-from gausswire_hdl.spec.classes import NO_CLASS
+from gausswire_hdl.spec.classes import CLASS_COLOURS, NO_CLASS
 from gausswire_hdl.spec.constants import Masks
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.sensor import SensorSettings
@@ -20,11 +20,6 @@ from .picture import SENSOR_KEY
 
 WRITTEN_BY = "Software", "gausswire"
 TEXT_WITHIN_BYTES = 1024
-CLASS_COLOURS = (
-    *((230, 159, 0), (86, 180, 233), (0, 158, 115), (240, 228, 66)),
-    *((0, 114, 178), (213, 94, 0), (204, 121, 167), (255, 255, 255)),
-)
-"""Okabe and Ito's, which people with any common colour blindness tell apart, and white."""
 
 
 @kernel()

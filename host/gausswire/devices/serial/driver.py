@@ -23,12 +23,14 @@ from ...colour_codes import unpack
 from ...parallel import spans
 from ..device import CameraFeed, Counts, Device, LinkStatus, SweepReport
 from .camera_feed import SerialCameraFeed
-from .handshake import BAUD_RATES, greet, speed_up
+from .handshake import BAUD_RATES, cycles_per_byte, greet, speed_up
 from .known_colours import KnownColours
 from .link import PATIENCE_SECONDS, PORT_ERRORS, Link, Stalled
 
 REQUEST_BYTES = 3072
 """Large enough that a request's overhead is 0.3%, and small enough to send again cheaply."""
+PADDED_SAMPLES = 64
+"""So few that what comes while a slow core takes them fits the receive buffer."""
 MAX_RECOVERIES = 6
 MAX_SILENT_GREETINGS = 3
 """A blank board is reported soon. One that says anything at all gets every chance."""
@@ -205,7 +207,7 @@ class SerialDriver(Device):
         jobs: int,
         part: tuple[Constants, int],
         read: Callable[[int, bytes], bool],
-        window_bytes: float = math.inf,
+        **pacing: Any,
     ) -> None:
         """Give `read` each job's reply from this model, until it says that the reply is sound."""
         waiting = deque(range(jobs))
@@ -215,11 +217,18 @@ class SerialDriver(Device):
 
         def work() -> None:
             self._send_model(*part)
-            for _ in self.link.exchange(opcode, waiting, bodies, is_sound, window_bytes):
+            for _ in self.link.exchange(opcode, waiting, bodies, is_sound, **pacing):
                 pass
 
         with self._lock:
             self._retrying(work, waiting.__len__)
+
+    def _padding_for(self, constants: Constants) -> int:
+        """The bytes that would come while the core is behind on a request of `PADDED_SAMPLES`."""
+        needed = cycles_per_byte(self.config, self.config.cycles_per_sample(constants.sizes))
+        given = self.link.line_seconds(1) * self.config.clock_hz
+        request_bytes = PADDED_SAMPLES * protocol.sample_bytes(constants.number)
+        return math.ceil(max(needed / given - 1, 0) * request_bytes)
 
     def _classify(
         self, opcode: Opcode, samples: Samples, part: tuple[Constants, int]
@@ -227,7 +236,8 @@ class SerialDriver(Device):
         """One pass over the samples. Only LABEL gives masks, which the counters check."""
         number = part[0].number
         size = min(REQUEST_BYTES // protocol.sample_bytes(number), protocol.MAX_SAMPLES)
-        requests = spans(len(samples), size)
+        padding = self._padding_for(part[0])
+        requests = spans(len(samples), PADDED_SAMPLES if padding else size)
         masks = np.zeros(len(samples) if opcode == Opcode.LABEL else 0, np.uint8)
         totals = np.zeros(protocol.MASK_BITS + 2, np.int64)
 
@@ -249,7 +259,7 @@ class SerialDriver(Device):
         def body_of(job: int) -> bytes:
             return protocol.encode_samples(samples[requests[job]], number)
 
-        self._ask_all(opcode, body_of, len(requests), part, read)
+        self._ask_all(opcode, body_of, len(requests), part, read, padding=padding)
         return masks, as_counts(totals.tolist())
 
     def _label_each(self, samples: Samples) -> Masks:
@@ -286,5 +296,12 @@ class SerialDriver(Device):
         def body_of(job: int) -> bytes:
             return firsts[job].tobytes()
 
-        self._ask_all(Opcode.SWEEP, body_of, len(firsts), self._passes[0], read, SWEEP_WINDOW_BYTES)
+        self._ask_all(
+            Opcode.SWEEP,
+            body_of,
+            len(firsts),
+            self._passes[0],
+            read,
+            window_bytes=SWEEP_WINDOW_BYTES,
+        )
         return [reports[job] for job in range(len(firsts))]

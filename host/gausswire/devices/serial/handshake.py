@@ -36,10 +36,18 @@ def greet(link: Link) -> tuple[CoreConfig, Reply]:
     return protocol.decode_capacity(reply.body), reply
 
 
+def cycles_per_byte(config: CoreConfig, core_cycles: float) -> float:
+    """That the device needs over a request's samples, if its core takes so many over each."""
+    return SPEED_MARGIN * (CYCLES_PER_BYTE + core_cycles / protocol.sample_bytes(config.number))
+
+
 def usable_rates(config: CoreConfig, ceiling: int) -> Iterator[tuple[int, int]]:
-    """Baud rates and their divisors, fastest first, at which the core keeps up with the line."""
-    core_cycles = config.cycles_per_sample([config.terms] * config.members)
-    needed = SPEED_MARGIN * (CYCLES_PER_BYTE + core_cycles / protocol.sample_bytes(config.number))
+    """Baud rates and their divisors, fastest first, at which the core keeps up with the line.
+
+    A camera's previews need the fastest line, so its samples are spaced out instead.
+    """
+    core_cycles = 0 if config.camera else config.cycles_per_sample([config.terms] * config.members)
+    needed = cycles_per_byte(config, core_cycles)
     for baud in BAUD_RATES:
         divisor = protocol.divisor(config.clock_hz, baud)
         if baud <= ceiling and divisor and protocol.BITS_PER_BYTE * divisor >= needed:

@@ -23,6 +23,7 @@ MAX_FAILURES = 24
 MAX_REPLY_BYTES = 4 * protocol.MAX_SAMPLES
 MAX_UNASKED = 1024
 BREAK_BAUD = 9600
+IDLE = bytes([protocol.FLAG])
 
 PORT_ERRORS: tuple[type[Exception], ...] = (OSError,)
 if sys.platform != "win32":
@@ -78,7 +79,7 @@ class Link:
         data = self.port.read(size) if size else b""
         self.bytes_heard += len(data)
         self._heard_at = self.now() if data else self._heard_at
-        *frames, partial = (self._partial + data).split(bytes([protocol.FLAG]))
+        *frames, partial = (self._partial + data).split(IDLE)
         self._partial = partial[-MAX_REPLY_BYTES:]
         replies = [reply for frame in frames if frame and (reply := protocol.decode_reply(frame))]
         self.unasked += (reply for reply in replies if reply.opcode in (Opcode.REPORT, Opcode.ROW))
@@ -117,10 +118,12 @@ class Link:
         body_of: Callable[[int], bytes],
         is_sound: Callable[[int, Reply], bool] = lambda job, reply: True,
         window_bytes: float = math.inf,
+        padding: int = 0,
     ) -> Generator[tuple[int, Reply], None, None]:
         """Yield each job with its reply, exactly once, sending again whatever was damaged.
 
         `window_bytes` limits what is in flight, for requests that take longer than they are long.
+        `padding` does that without waiting for replies: so many idle flags follow each request.
         Raises `Stalled`, with the unanswered jobs back in `jobs`.
         """
         in_flight: dict[int, tuple[int, int]] = {}  # sequence number → job and size, oldest first
@@ -138,7 +141,7 @@ class Link:
                     len(sizes) < MIN_IN_FLIGHT or self.line_seconds(sum(sizes)) < WINDOW_SECONDS
                 )
                 if sending := bool(jobs) and has_room and sum(sizes) < window_bytes:
-                    frame = self._request(opcode, body_of(jobs[0]))
+                    frame = self._request(opcode, body_of(jobs[0])) + IDLE * padding
                     in_flight[self._sequence] = jobs.popleft(), len(frame)
                     self.port.write(frame)
                     if not jobs and opcode == Opcode.LABEL:
