@@ -1,4 +1,4 @@
-"""A DVI receiver, from section 3 of the DVI 1.0 specification. It shares no code with the product."""
+"""A DVI receiver, by the DVI 1.0 specification. It shares no code with the product."""
 
 import numpy as np
 

@@ -144,17 +144,20 @@ class Reporter(wiring.Component):
             parts.append((is_now := Signal(name="is_saying"), tokens))
             with m.State(state):
                 m.d.comb += is_now.eq(1)
-                m.d.sync += [is_due.eq(~is_due), ends_state.eq(~is_due & (step == len(tokens) - 1))]
+                m.d.sync += [is_due.eq(~is_due), goes_on.eq(~is_due & (step == len(tokens) - 1))]
                 m.d.sync += for_link.eq(link & link_has_room & is_due)
                 m.d.sync += for_wire.eq(wire & wire_has_room & is_due)
-                with m.If(ends_state):
+                with m.If(goes_on):
                     m.next = then
 
-        is_due, ends_state = Signal(), Signal()
+        def when(condition: Value) -> Any:
+            """A cycle after it holds. One register then decides every change of state."""
+            m.d.sync += goes_on.eq(condition & ~goes_on)
+            return m.If(goes_on)
+
+        is_due, goes_on = Signal(), Signal()
         with m.If(is_due):
-            m.d.sync += step.eq(Mux(ends_state, 0, step + 1))
-        has_blob, has_count = (register(m, s.valid & ~s.ready) for s in (self.blobs, self.counts))
-        is_weighed = register(m, trigger.i.ready)
+            m.d.sync += step.eq(Mux(goes_on, 0, step + 1))
         for_link, for_wire, is_header, is_idle = Signal(), Signal(), Signal(), Signal()
         number, period = self.time_frames(m, is_header, register(m, is_header) & ~is_header)
         overflow = Signal()
@@ -175,10 +178,10 @@ class Reporter(wiring.Component):
             say("Opcode", [Const(protocol.Opcode.REPORT, 8)], "Number")
             say("Number", octets(number, 2), "Sensor", wire=1)
             say("Sensor", [*octets(period, 2), *octets(reading, 2)], "Wait for a blob")
-            with m.State("Wait for a blob"):
-                with m.If(has_blob):
+            with m.State("Wait for a blob"), when(self.blobs.valid | self.blobs_finished):
+                with m.If(self.blobs.valid):
                     m.next = "Blob"
-                with m.Elif(self.blobs_finished):
+                with m.Else():
                     m.d.sync += [overflow.eq(self.overflow), self.wants_counts.eq(1)]
                     m.next = "Wait for a count"
             say(
@@ -191,10 +194,10 @@ class Reporter(wiring.Component):
             with m.State("Take the blob"):
                 m.d.sync += blobs_said.eq(blobs_said + ~blobs_said[-1])
                 m.next = "Wait for a blob"
-            with m.State("Wait for a count"), m.If(has_count):
+            with m.State("Wait for a count"), when(self.counts.valid):
                 m.next = "Count"
             say("Count", octets(self.counts.payload, camera.COUNT_BYTES), "Weigh")
-            with m.State("Weigh"), m.If(self.is_of_class | is_weighed):
+            with m.State("Weigh"), when(self.is_of_class | trigger.i.ready):
                 m.next = "Take the count"
             with m.State("Take the count"):
                 m.next = "Wait for a count"
@@ -224,7 +227,7 @@ class Reporter(wiring.Component):
             self.blobs.ready.eq(fsm.ongoing("Take the blob")),
             self.counts.ready.eq(fsm.ongoing("Take the count")),
             trigger.i.payload.eq(self.counts.payload),
-            trigger.i.valid.eq(fsm.ongoing("Weigh") & ~self.is_of_class & ~is_weighed),
+            trigger.i.valid.eq(fsm.ongoing("Weigh") & ~self.is_of_class & ~goes_on),
             trigger.weight.eq(self.word),
             self.wants_word.eq(is_saying_blob | weighs),
             self.place.eq(
