@@ -4,17 +4,15 @@
 in place of all 256. Builds go to build/benchmarks.
 """
 
-import itertools
 import re
 import shutil
 import subprocess
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 
 from common import arguments, table, timed
-from gausswire import Camera, ColorEnsemble, Model, read_picture
+from gausswire import ColorEnsemble, Model, read_picture
 from gausswire.colour_codes import unpack
 from gausswire.devices.serial.driver import SerialDriver
 from gausswire.devices.sweep import verify_device
@@ -30,11 +28,9 @@ from gausswire_hdl.spec.protocol import SWEEP_COLOURS
 from gausswire_hdl.video import latency_cycles
 from gausswire_sim.pins import PinChip
 from gausswire_sim.port import VirtualPort
-from gausswire_sim.sensor import CameraChip, frame_signals
 from gausswire_sim.streams import ByteChip, CompiledCore
 
 PLANE = 1 << 16
-CAMERA_FRAMES = 12
 FULL_HD = 1920 * 1080 * 60
 
 
@@ -94,20 +90,6 @@ def link_rate(board, config, model, pixels):
         return len(sent) / np.diff(marks, 2)[0]
 
 
-def camera_rate(config, model, settings, pixels):
-    """The pixels counted in a simulated second, from a sensor at its full frame rate."""
-    scene = np.resize(pixels, (settings.height, settings.width, 3))
-    chip = CameraChip(config, model.constants, settings, itertools.repeat(frame_signals(scene)))
-    # The bridge's latency timer would blur the times at which the reports arrive.
-    prompt_bridge = mock.patch("gausswire_sim.port.LATENCY_SECONDS", 0)
-    with prompt_bridge, SerialDriver(port := VirtualPort(chip)) as driver:
-        counted = (frame.counts for frame in Camera(driver).frames() if frame.counts)
-        next(counted)
-        start = port.seconds
-        total = sum(counts.pixels for counts in itertools.islice(counted, CAMERA_FRAMES))
-        return total / (port.seconds - start)
-
-
 def icetime(folder):
     if not (folder / "top.asc").exists() or not shutil.which("icetime"):
         return "–"
@@ -116,10 +98,10 @@ def icetime(folder):
     return re.findall(r"\(([\d.]+) MHz\)", output)[-1]
 
 
-def arrangement(config):
+def arrangement(config, lanes):
     if config.takes_every_cycle:
         return "folded" if config.folded else f"unrolled, {config.members} × {config.terms} terms"
-    return f"{config.comparators} × {config.lanes}"
+    return f"{config.comparators} × {lanes}"
 
 
 def row(name, model, pixels, rate=None, camera=None, exhaustive=False):
@@ -133,7 +115,7 @@ def row(name, model, pixels, rate=None, camera=None, exhaustive=False):
     )
     reds = range(256) if exhaustive and not options.quick else [128]
     if camera:
-        core_rate, checked, link = camera_rate(config, model, camera, pixels), "–", "–"
+        core_rate, checked, link = None, "–", "–"  # camera.py measures these
     elif config.unrolled:
         second = ColorEnsemble(vectors=config.terms).fit(other_pixels).model_
         per_cycle, differing = sweep_core(config, (model, second), reds)
@@ -147,10 +129,10 @@ def row(name, model, pixels, rate=None, camera=None, exhaustive=False):
     return (
         name,
         model.constants.terms,
-        arrangement(config),
+        arrangement(config, report["lanes"]),
         ", ".join(used).replace("_", " "),
         f"{report['clock_mhz']:g} / {report['fmax_mhz']:.1f} / {icetime(folder)}",
-        f"{core_rate / 1e6:.2f}",
+        f"{core_rate / 1e6:.2f}" if core_rate else "–",
         link,
         checked,
         f"{seconds:.0f} / {again:.1f}" if again else f"{seconds:.0f}",
@@ -168,6 +150,7 @@ SETTINGS = {
     "icebreaker, --rate 2100000": (fullest, {"rate": 2.1e6}),
     "icebreaker, camera": (trained, {"camera": CameraSettings()}),
     "icebreaker, camera with match": (trained, {"camera": CameraSettings(0.1, 0.8)}),
+    "ulx3s-85f, camera and monitor": (trained, {"camera": CameraSettings(monitor=True)}),
     "icesugar, standard": (trained, {}),
     "ulx3s-12f, standard": (trained, {}),
     "ulx3s-45f, 320x240@90": (trained, {"rate": 320 * 240 * 90}),

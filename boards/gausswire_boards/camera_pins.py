@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import ClockDomain, ClockSignal, Module, Signal, Value
+from amaranth import Cat, ClockDomain, ClockSignal, Module, Signal, Value
 from amaranth.build import Attrs, Clock, Pins, Resource, Subsignal
 from amaranth.lib import io
 
@@ -56,5 +56,5 @@ def connect_monitor(m: Module, platform: Any, monitor: Monitor) -> None:
     m.submodules.dvi_pins = pins = io.DDRBuffer(
         io.Direction.Output, socket.d + socket.clk, o_domain="bits"
     )
-    for lane, bits in enumerate(monitor.lanes):
-        m.d.comb += [pins.o[half][lane].eq(bit) for half, bit in enumerate(bits)]
+    lanes = monitor.lanes.as_value()
+    m.d.comb += Value.cast(pins.o).eq(Cat(lanes[0::2], lanes[1::2]))  # pyright: ignore

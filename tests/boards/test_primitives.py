@@ -13,12 +13,14 @@ from amaranth.lib.wiring import In, Out
 from gausswire_boards.families import ice40
 from gausswire_boards.tools import package_folder
 from gausswire_hdl.arithmetic.distance import Squares
+from gausswire_hdl.arithmetic.product import Product
 from gausswire_hdl.camera.table import LargeRam
 from gausswire_sim.netlist import ICE40_CELLS
 from gausswire_sim.streams import CompiledStream
 
 CASES = {
     "SPRAM": (LargeRam, lambda ram: (ram.access, ram.data)),
+    "product": (Product, lambda unit: (Cat(unit.first, unit.second), unit.o)),
     "8-bit squares": (lambda: Squares(3, 8), lambda unit: (Cat(unit.i), Cat(unit.o))),
     "21-bit square": (lambda: Squares(1, 21), lambda unit: (Cat(unit.i), Cat(unit.o))),
 }

@@ -29,6 +29,18 @@ MASK_LATENCY = PixelClassifier.latency
 CLASS_LATENCY = MASK_LATENCY + 1 + ModelWords.latency
 """From a pixel's event. The histogram passes its mask on a cycle later."""
 
+PARTS = (
+    "control",
+    "capture",
+    "classifier",
+    "words",
+    "histogram",
+    "finder",
+    "preview",
+    "reporter",
+    "wire",
+)
+
 PINS = wiring.Signature(
     {
         "vsync": In(1),
@@ -113,13 +125,13 @@ class Camera(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        for name, part in vars(self).items():
-            if isinstance(part, wiring.Component):
-                m.submodules[name] = part
+        for name in PARTS:
+            m.submodules[name] = getattr(self, name)
         is_good = self.connect_sensor(m)
         is_taken = self.classify(m, self.change_models(m))
         self.report(m, is_good, is_taken)
         if monitor := self.monitor:
+            m.submodules.monitor = monitor
             m.d.comb += [
                 monitor.event.eq(self.classifier.o),
                 monitor.code.eq(self.words.code),

@@ -1,0 +1,36 @@
+"""Draw the README's picture: a photo through the simulated ULX3S camera, from its DVI pins."""
+
+import itertools
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageOps
+
+sys.path.append(str(Path(__file__).parents[2] / "tests"))
+
+import gausswire
+from dvi import decode_dvi
+from gausswire_boards.boards.ulx3s import CAMERA
+from gausswire_hdl.spec.camera import CameraSettings
+from gausswire_sim.port import VirtualPort
+from gausswire_sim.sensor import CameraChip
+
+STROKES = {}
+
+scene = np.asarray(ImageOps.fit(Image.open(sys.argv[1]).convert("RGB"), (640, 480)))
+pen = ImageDraw.Draw(marks := Image.new("L", (640, 480)))
+for number, lines in enumerate(STROKES.values(), 1):
+    for line in lines:
+        pen.line(line, number, 7)
+*names, _ = STROKES
+classes = {name: number for number, name in enumerate(names, 1)}
+model = gausswire.teach(scene, np.asarray(marks), classes=classes)
+
+settings, frames = CameraSettings(monitor=True), itertools.repeat(scene)
+chip = CameraChip(CAMERA.core, model.constants, settings, frames, CAMERA.xclk_hz)
+port = VirtualPort(chip, baudrate=115_200)
+port.sleep(0.066)  # the model takes over after the first frame
+pins = chip.record_dvi(0.0185)
+port.sleep(0.019)
+Image.fromarray(decode_dvi(pins)[0]).save(Path(__file__).with_name("monitor.jpg"), quality=88)
