@@ -16,7 +16,20 @@ from gausswire_hdl.spec.camera import CameraSettings
 from gausswire_sim.port import VirtualPort
 from gausswire_sim.sensor import CameraChip
 
-STROKES = {}
+# On "seeding" by Clements Engelhardt, in `fullsize`. The last entry is the background.
+STROKES = {
+    "seeds": [(30, 150, 90, 150), (140, 70, 140, 110), (190, 150, 250, 150), (570, 370, 610, 370)],
+    "stem": [(146, 300, 146, 460)],
+    "sky": [(260, 15, 470, 15), (380, 40, 460, 40)],
+    "meadow": [
+        (220, 440, 520, 450),
+        (20, 330, 90, 440),
+        (340, 175, 530, 170),
+        (350, 125, 600, 110),
+        (300, 240, 400, 250),
+        (400, 70, 630, 65),
+    ],
+}
 
 scene = np.asarray(ImageOps.fit(Image.open(sys.argv[1]).convert("RGB"), (640, 480)))
 pen = ImageDraw.Draw(marks := Image.new("L", (640, 480)))
@@ -25,7 +38,7 @@ for number, lines in enumerate(STROKES.values(), 1):
         pen.line(line, number, 7)
 *names, _ = STROKES
 classes = {name: number for number, name in enumerate(names, 1)}
-model = gausswire.teach(scene, np.asarray(marks), classes=classes)
+model = gausswire.teach(scene, np.asarray(marks), classes=classes, lighting="steady")
 
 settings, frames = CameraSettings(monitor=True), itertools.repeat(scene)
 chip = CameraChip(CAMERA.core, model.constants, settings, frames, CAMERA.xclk_hz)

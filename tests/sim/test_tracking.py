@@ -109,8 +109,8 @@ def test_every_frames_classes_and_blobs_are_the_hosts(filmed):
         assert frame.classes == {name: np.sum(found == name) for name in its_model.class_names}
         assert frame.overflow == (scene is CHEQUERBOARD)
         assert set(frame.blobs) <= set(blobs) if frame.overflow else frame.blobs == blobs
-        area = its_model.trigger.area
-        assert frame.triggered == any(b.class_name == "ball" and b.pixels >= area for b in blobs)
+        balls = [blob.pixels for blob in frame.blobs if blob.class_name == "ball"]
+        assert frame.triggered == (max(balls, default=0) >= its_model.trigger.area)
     assert {frame.triggered for frame, *_ in frames} == {True, False}
     assert len({id(scene) for *_, scene in frames}) == len(SCENES)
 
