@@ -19,6 +19,7 @@ from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.constants import Constants
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.power_on import PowerOn
+from gausswire_hdl.spec.video import PLAIN, VideoOptions
 
 from . import tools
 from .boards.board import Board
@@ -99,7 +100,9 @@ def place_and_route(board: Board, family: Family, platform: Any, folder: Path) -
     )
 
 
-def describe(config: CoreConfig, constants: Constants | None) -> dict[str, Any]:
+def describe(
+    config: CoreConfig, constants: Constants | None, options: VideoOptions = PLAIN
+) -> dict[str, Any]:
     """A core's capacity and its rates, which hold for any picture."""
     from gausswire_hdl.video import latency_cycles
 
@@ -112,7 +115,7 @@ def describe(config: CoreConfig, constants: Constants | None) -> dict[str, Any]:
         "members": config.members,
         "terms_per_member": config.terms,
         "loadable": not config.folded,
-        "latency_cycles": latency_cycles(config, Shape.of(constants).sizes),
+        "latency_cycles": latency_cycles(config, Shape.of(constants).sizes, options),
         "worst_case_mpx_per_s": guaranteed_rate(config, constants) / 1e6,
         "quoted_mpx_per_s": guaranteed_rate(config, None) / 1e6,
         "model_checksum": constants and records.checksum(constants),

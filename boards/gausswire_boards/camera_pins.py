@@ -7,7 +7,7 @@ from amaranth.build import Attrs, Clock, Pins, Resource, Subsignal
 from amaranth.lib import io
 
 from gausswire_hdl.camera.camera import Camera
-from gausswire_hdl.video_out.monitor import Monitor
+from gausswire_hdl.camera.monitor import Monitor
 
 from .boards.board import CameraWiring
 

@@ -1,6 +1,5 @@
 """Choosing how a core is arranged, for a model, a rate and a board."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,14 +17,6 @@ from .estimates import shortage
 MAX_WIDE_LANES = 16
 """Without a rate, more than this is not worth its time in place and route."""
 CAMERA_PIXELS_PER_SECOND = 640 * 480 * 30
-EXPORT_CLOCK_HZ = 100_000_000
-MAX_EXPORT_CLOCK_HZ = 150_000_000
-"""The fastest clock that is assumed without being asked for: that of 1080p60 with blanking."""
-EXPORT_LANES, MAX_EXPORT_LANES = 8, 32
-"""Over all comparators: without a rate, and at most."""
-MAX_EXPORT_FOLDED_TERMS = 640
-TERMS_PER_FOLDED_LANE = 3
-"""A lane is about as large as this many folded terms."""
 
 
 class Shape(NamedTuple):
@@ -50,14 +41,6 @@ class Shape(NamedTuple):
 def guaranteed_rate(config: CoreConfig, constants: Constants | None) -> float:
     """Samples a second for any content, with this model or else with the largest trained one."""
     return config.rate(constants.sizes if constants else [QUOTED_TERMS] * config.members)
-
-
-def sized_for(constants: Constants, clock_hz: int) -> CoreConfig:
-    return Shape.of(constants).core(clock_hz)
-
-
-def folded(constants: Constants, clock_hz: int) -> CoreConfig:
-    return replace(sized_for(constants, clock_hz), folded=True)
 
 
 def arrangements(core: CoreConfig, most_lanes: int) -> Iterator[CoreConfig]:
@@ -185,30 +168,3 @@ def plan_build(board: Board, constants: Constants | None, rate: float | None) ->
     modest = [core for core in cores if core.lanes <= MAX_WIDE_LANES]
     modest = [core for core in modest if not core.takes_every_cycle]
     return max(modest or cores, key=lambda core: (core.comparators, core.rate(shape.sizes)))
-
-
-def plan_export(constants: Constants, rate: float | None, clock_hz: int | None) -> CoreConfig:
-    """With no rate: a pixel every cycle for colours, and eight lanes in all for anything else."""
-    shape = Shape.of(constants)
-    core = shape.core(clock_hz or EXPORT_CLOCK_HZ)
-    can_fold = constants.terms <= MAX_EXPORT_FOLDED_TERMS
-    if rate is None:
-        if constants.number.is_rgb and can_fold:
-            return replace(core, folded=True)
-        return replace(core, lanes=max(EXPORT_LANES // core.members, 1))
-    most = min(MAX_EXPORT_LANES, constants.terms // TERMS_PER_FOLDED_LANE + 1)
-    cores = list(arrangements(core, max(most, core.members)))
-    if found := next((each for each in cores if each.rate(shape.sizes) >= rate), None):
-        return found
-    ceiling = clock_hz or MAX_EXPORT_CLOCK_HZ
-    if can_fold and rate <= ceiling:
-        return folded(constants, max(core.clock_hz, math.ceil(rate)))
-    widest = (
-        folded(constants, ceiling) if can_fold else max(cores, key=lambda c: c.rate(shape.sizes))
-    )
-    reached = widest.rate(shape.sizes)
-    raise GausswireError(
-        f"{rate / 1e6:.1f} Mpx/s does not fit: at {widest.clock_hz / 1e6:g} MHz the core reaches "
-        f"{reached / 1e6:.1f}; ask for that rate, or for "
-        f"--clock {math.ceil(rate / reached * widest.clock_hz / 1e6)} if your chip can run so fast"
-    )

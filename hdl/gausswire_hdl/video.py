@@ -3,41 +3,55 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Module, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In, Out, connect, flipped
 
 from .arithmetic.chain import BUFFER_CYCLES, chain_latency
+from .arithmetic.comparator import result_layout
 from .arithmetic.distance import sample_layout
 from .arithmetic.kernel import FoldedKernel, LoadableKernel
-from .counters import Counters, counts_layout
+from .arithmetic.store import load_signature
 from .ensemble import Ensemble
 from .folded import FoldedEnsemble
+from .frames.counters import FrameCounters, report_ports
+from .frames.framer import MARKS, SIZE, Framer, marked_layout, pixel_layout
+from .frames.voter import Voter, votes_layout
 from .pipeline import delay_valid
 from .spec.config import CoreConfig
 from .spec.constants import Constants
 from .spec.errors import GausswireError
+from .spec.records import CHECKSUM_BITS
+from .spec.video import CLASS_BITS, PLAIN, VideoOptions, most_classes
+from .unrolled import UnrolledEnsemble
 
-COUNTER_BITS = 32
 
-
-def make_ensemble(config: CoreConfig, constants: Constants) -> Ensemble | FoldedEnsemble:
-    if config.unrolled:
+def make_ensemble(
+    config: CoreConfig, constants: Constants | None, options: VideoOptions = PLAIN
+) -> Ensemble | FoldedEnsemble | UnrolledEnsemble:
+    if config.folded and options.loadable:
+        raise GausswireError("a folded core's model cannot change, so use unrolled=True")
+    if config.unrolled and not options.loadable:
         raise GausswireError("this core's model cannot change, so use folded=True, not unrolled")
-    if config.folded:
-        return FoldedEnsemble(config, constants)
-    return Ensemble(config, constants, loadable=False)
+    if config.unrolled:
+        return UnrolledEnsemble(config, with_sums=options.with_sums)
+    if config.folded and constants:
+        return FoldedEnsemble(config, constants, with_sums=options.with_sums)
+    return Ensemble(config, constants, with_sums=options.with_sums, loadable=options.loadable)
 
 
-def latency_cycles(config: CoreConfig, sizes: Sequence[int]) -> int:
+def latency_cycles(config: CoreConfig, sizes: Sequence[int], options: VideoOptions = PLAIN) -> int:
     """From a sample to its mask, with no stalls, for members of these sizes."""
     if config.folded:
-        return chain_latency(config.number, FoldedKernel, sizes) + BUFFER_CYCLES
-    if config.unrolled:
+        deciding = chain_latency(config.number, FoldedKernel, sizes) + BUFFER_CYCLES
+    elif config.unrolled:
         room = [config.terms] * config.members
-        return chain_latency(config.number, LoadableKernel, room) + BUFFER_CYCLES
-    return Ensemble.latency_of(config, sizes)
+        deciding = chain_latency(config.number, LoadableKernel, room) + BUFFER_CYCLES
+    else:
+        deciding = Ensemble.latency_of(config, sizes)
+    voting = Voter.latency_of(most_classes(config)) if options.passes_video else 0
+    return Framer.latency * options.framed + deciding + voting
 
 
 class VideoClassifier(wiring.Component):
@@ -48,54 +62,129 @@ class VideoClassifier(wiring.Component):
     Pixels before the first `start` get masks but belong to no frame.
 
     Throughput is `config.cycles_per_sample`, for any picture.
+
+    With these `options`
+    --------------------
+    framed : given a `size`, a frame is complete with its own last mask, and has `errors`
+    passes_video : `o` also has the `sample`, and its `class_number` by the members' `votes`
+    with_sums : `o` also has each member's sum
+    loadable : `pause` holds the next frame back. Once `is_paused`, records may go to `load`.
+        `model` is any number for the model in use, and comes back with a frame as `counted_by`
     """
 
     i: stream.Interface
     o: stream.Interface
     counts: data.View
     overflow: Signal
+    errors: data.View
     counted: Signal
+    size: data.View
+    votes: data.View
+    load: stream.Interface
+    pause: Signal
+    is_paused: Signal
+    model: Signal
+    counted_by: Signal
 
-    def __init__(self, config: CoreConfig, constants: Constants) -> None:
-        self.config = config
-        self.ensemble = make_ensemble(config, constants)
-        pixel = data.StructLayout({"sample": sample_layout(config.number), "start": 1, "end": 1})
-        mask = data.StructLayout({"mask": config.members, "start": 1, "end": 1})
-        super().__init__(
-            {
-                "i": In(stream.Signature(pixel)),
-                "o": Out(stream.Signature(mask)),
-                "counts": Out(counts_layout(config.members, COUNTER_BITS)),
-                "overflow": Out(1),
-                "counted": Out(1),
-            }
-        )
+    def __init__(
+        self, config: CoreConfig, constants: Constants | None, options: VideoOptions = PLAIN
+    ) -> None:
+        self.config, self.options = config, options
+        self.ensemble = make_ensemble(config, constants, options)
+        self.sample = sample_layout(config.number)
+        self.result = result_layout(config, options.with_sums)
+        given: dict[str, Any] = {"mask": config.members, "start": 1, "end": 1}
+        ports = report_ports(config.members)
+        if options.framed:
+            ports |= {"size": In(SIZE)}
+        if options.passes_video:
+            given |= {"sample": self.sample, "class_number": CLASS_BITS}
+            ports |= {"votes": In(votes_layout(config.members))}
+        if options.with_sums:
+            given |= {"sums": self.result["sums"].shape}
+        if options.loadable:
+            ports |= {"load": In(load_signature(config)), "pause": In(1), "is_paused": Out(1)}
+            ports |= {"model": In(CHECKSUM_BITS), "counted_by": Out(CHECKSUM_BITS)}
+        pixels = stream.Signature(pixel_layout(self.sample))
+        masks = stream.Signature(data.StructLayout(given))
+        super().__init__({"i": In(pixels), "o": Out(masks), **ports})
+
+    def marked_pixels(self, m: Module) -> stream.Interface:
+        if self.options.framed:
+            m.submodules.framer = framer = Framer(self.sample)
+            connect(m, flipped(self.i), framer.i)
+            m.d.comb += framer.size.eq(self.size)
+            return framer.o
+        pixels = stream.Signature(marked_layout(self.sample)).create()
+        m.d.comb += [
+            pixels.p.sample.eq(self.i.p.sample),
+            pixels.p.marks.start.eq(self.i.p.start),
+            pixels.p.marks.end.eq(self.i.p.end),
+            pixels.valid.eq(self.i.valid),
+            self.i.ready.eq(pixels.ready),
+        ]
+        return pixels
+
+    def pause_between_frames(self, m: Module, pixels: stream.Interface, is_empty: Any) -> Any:
+        """Returns whether the pixel on offer must wait."""
+        connect(m, flipped(self.load), self.ensemble.load)  # pyright: ignore[reportAttributeAccessIssue]
+        marks, in_frame = pixels.p.marks, Signal()
+        with m.If(pixels.valid & pixels.ready):
+            m.d.sync += in_frame.eq((in_frame | marks.start) & ~marks.ends_frame)
+        must_wait = self.pause & (~in_frame | pixels.valid & marks.start)
+        m.d.comb += self.is_paused.eq(self.pause & delay_valid(m, must_wait & is_empty, 1))
+        return must_wait
+
+    def results(self, m: Module) -> stream.Interface:
+        if not self.options.passes_video:
+            return self.ensemble.o
+        m.submodules.voter = voter = Voter(self.result, most_classes(self.config))
+        connect(m, self.ensemble.o, voter.i)
+        m.d.comb += [voter.votes.eq(self.votes), self.o.p.class_number.eq(voter.winner)]
+        return voter.o
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
+        options = self.options
         m.submodules.ensemble = ensemble = self.ensemble
-        m.submodules.marks = marks = SyncFIFOBuffered(width=2, depth=ensemble.capacity + 2)
-        m.submodules.counters = counters = Counters(self.config.members, COUNTER_BITS)
-        given = self.o.valid & self.o.ready
+        pixels, results = self.marked_pixels(m), self.results(m)
+
+        # What the ensemble does not carry waits beside it.
+        waiting: Any = Signal(marked_layout(self.sample if options.passes_video else 0))
+        depth = ensemble.capacity + 2
+        depth += Voter.latency_of(most_classes(self.config)) if options.passes_video else 0
+        m.submodules.beside = beside = SyncFIFOBuffered(width=waiting.shape().size, depth=depth)
+        goes = ~self.pause_between_frames(m, pixels, beside.r_level == 0) if options.loadable else 1
         m.d.comb += [
-            ensemble.i.payload.eq(self.i.p.sample),
-            ensemble.i.valid.eq(self.i.valid),
-            self.i.ready.eq(ensemble.i.ready),
-            marks.w_data.eq(Cat(self.i.p.start, self.i.p.end)),
-            marks.w_en.eq(self.i.valid & self.i.ready),
-            self.o.p.mask.eq(ensemble.o.p.mask),
-            Cat(self.o.p.start, self.o.p.end).eq(marks.r_data),
-            self.o.valid.eq(ensemble.o.valid),
-            ensemble.o.ready.eq(self.o.ready),
-            marks.r_en.eq(given),
-            counters.mask.eq(self.o.p.mask),
-            counters.valid.eq(given),
-            counters.clear.eq(given & self.o.p.start),
+            ensemble.i.payload.eq(pixels.p.sample),
+            ensemble.i.valid.eq(pixels.valid & goes),
+            pixels.ready.eq(ensemble.i.ready & goes),
+            beside.w_data.eq(pixels.payload if options.passes_video else pixels.p.marks),
+            beside.w_en.eq(pixels.valid & pixels.ready),
+            beside.r_en.eq(results.valid & results.ready),
+            waiting.eq(beside.r_data),
         ]
-        in_frame = Signal()
-        m.d.sync += self.counted.eq(0)
-        with m.If(delay_valid(m, counters.clear, counters.latency - 1)):
-            m.d.sync += [in_frame.eq(1), self.counted.eq(in_frame)]
-            with m.If(in_frame):
-                m.d.sync += [self.counts.eq(counters.counts), self.overflow.eq(counters.overflow)]
+        marks = Signal(MARKS)
+        m.d.comb += marks.eq(waiting.marks if options.framed else waiting.marks.as_value()[:2])
+        m.d.comb += [
+            self.o.p.mask.eq(results.p.mask),
+            self.o.p.start.eq(marks.start),
+            self.o.p.end.eq(marks.end),
+            self.o.valid.eq(results.valid & ~marks.errors.late_start),
+            results.ready.eq(self.o.ready | marks.errors.late_start),
+        ]
+        if options.passes_video:
+            m.d.comb += self.o.p.sample.eq(waiting.sample)
+        if options.with_sums:
+            m.d.comb += self.o.p.sums.eq(results.p.sums)
+
+        m.submodules.counters = counters = FrameCounters(self.config.members, CHECKSUM_BITS)
+        m.d.comb += [
+            counters.mask.eq(results.p.mask),
+            counters.marks.eq(marks),
+            counters.valid.eq(beside.r_en),
+            *(getattr(self, n).eq(getattr(counters, n)) for n in report_ports(self.config.members)),
+        ]
+        if options.loadable:
+            m.d.comb += [counters.model.eq(self.model), self.counted_by.eq(counters.counted_by)]
         return m

@@ -8,6 +8,7 @@ from .learn.estimator import ColorEnsemble as ColorEnsemble
 from .learn.teaching import teach as teach
 from .learn.twin.estimator import OnlineTwinSVC as OnlineTwinSVC
 from .model.exporting import export as export
+from .model.exporting import export_for as export_for
 from .model.model import Model as Model
 from .model.model import load as load
 from .pictures.reading import read_picture as read_picture

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from gausswire_hdl.files import FilePath
 from gausswire_hdl.spec.errors import GausswireError
+from gausswire_hdl.spec.registers import IMAGE_MARK
 
 from .pictures import formats
 
@@ -26,6 +27,8 @@ class Kind(Enum):
     WAVEFORMS = "a VCD file"
     RAW_VIDEO = "raw video"
     VIDEO = "an encoded video"
+    MODEL_HEADER = "a model as a C header"
+    MODEL_WORDS = "a model as a core's words"
 
 
 def kind_of(start: bytes) -> Kind | None:
@@ -34,9 +37,13 @@ def kind_of(start: bytes) -> Kind | None:
         return Kind.PICTURE
     if re.match(formats.VIDEO_SIGNATURE, start, re.DOTALL):
         return Kind.VIDEO
+    if start.startswith(IMAGE_MARK):
+        return Kind.MODEL_WORDS
     text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # in any Unicode form
     if text.startswith(b"{") and re.search(rb'"gausswire-model"|"support_vectors"', text):
         return Kind.MODEL
+    if text.startswith(b"/* A model for an exported core."):
+        return Kind.MODEL_HEADER
     if re.match(rb"<!doctype html|<html", text, re.IGNORECASE):
         return Kind.PAGE
     return Kind.WAVEFORMS if re.match(rb"\$(timescale|date|version|comment)", text) else None

@@ -1,22 +1,13 @@
-import json
-import shutil
 import subprocess
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 import pytest
-from cocotb_tools.check_results import get_results
-from cocotb_tools.runner import get_runner
 
 import gausswire
-from exported_netlists import bench_netlist
+from exported_netlists import bench_netlist, needs, run_cocotb, run_own_bench
 from gausswire.cli import main
 from support import boundary_colours, float_counts, float_masks, photo_model, signed_model
-
-
-def needs(tool):
-    return pytest.mark.skipif(not shutil.which(tool), reason=f"{tool} is not installed")
 
 
 @pytest.fixture(
@@ -46,14 +37,13 @@ def test_lint(exported):
 
 def test_it_is_one_module_with_a_complete_data_sheet(exported):
     assert (exported[1] / "core.v").read_text().count("endmodule") == 1
-    assert "$" not in (exported[1] / "core.md").read_text()
+    assert "{{" not in (exported[1] / "core.md").read_text()
 
 
 @needs("iverilog")
 def test_its_own_bench_passes_and_can_fail(exported):
     folder = exported[1]
-    assert shell(folder, "iverilog", "-g2012", "-o", "tb", "core_tb.v", "core.v").returncode == 0
-    assert "PASS: 600 masks and the counters of 4 frames" in shell(folder, "vvp", "tb").stdout
+    assert "PASS: 600 masks and the counters of 4 frames" in run_own_bench(folder)
     first, *rest = (folder / "core_vectors.hex").read_text().split()
     (folder / "core_vectors.hex").write_text("\n".join([f"{int(first, 16) ^ 1 << 24:x}", *rest]))
     assert "FAIL: sample 0" in shell(folder, "vvp", "tb").stdout
@@ -86,12 +76,10 @@ def test_masks_and_counters_under_cocotbext_axi(exported, monkeypatch):
         for row, line in enumerate(frame)
     ]
     counts = [asdict(float_counts(model, frame)) for frame in frames]
-    (folder / "job.json").write_text(json.dumps({"lines": lines, "counts": counts}))
-    monkeypatch.syspath_prepend(Path(__file__).parent)
-    runner = get_runner("icarus")
-    runner.build(sources=[folder / "core.v"], hdl_toplevel="core", build_dir=folder / "cocotb")
-    results = runner.test("axi_bench", "core", test_dir=folder)
-    assert get_results(results) == (1, 0)
+    assert run_cocotb(folder, "axi_bench", {"lines": lines, "counts": counts}, monkeypatch) == (
+        1,
+        0,
+    )
 
 
 @pytest.mark.parametrize("name", ["a b", "x;`rm`", "module", "9lives"])

@@ -12,7 +12,6 @@ from ..serial.frames import TOKEN
 from ..spec import records
 from ..spec.camera import CameraSettings
 from ..spec.config import CoreConfig
-from ..video_out.monitor import Monitor
 from .blobs import BlobFinder
 from .by_table import TableClassifier
 from .capture import Capture
@@ -20,6 +19,7 @@ from .classifier import PixelClassifier
 from .histogram import MaskHistogram
 from .in_line import InLineClassifier
 from .model_words import ModelWords
+from .monitor import Monitor
 from .preview import Preview
 from .reporter import Reporter
 from .sensor_control import SensorControl

@@ -59,7 +59,7 @@ class ModelWords(wiring.Component):
         read, write = memory.read_port(), memory.write_port()
 
         # A record has two words, and stays on `load` for long enough to write both.
-        is_ours = self.load.p.kind == records.Kind.CAMERA
+        is_ours = self.load.p.kind == records.Kind.EXTRA
         has_first = self.load.valid & is_ours
         has_second, written = delay_valid(m, has_first, 1), Signal(range(BANK_WORDS))
         with m.If(self.load.valid & ~is_ours):

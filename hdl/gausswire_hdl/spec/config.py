@@ -17,6 +17,7 @@ START_CYCLES = 2
 """From a batch's last sample to its first term."""
 MIN_BATCH_CYCLES, MIN_WIDE_BATCH_CYCLES = 19, 32
 """A batch takes no longer than this when the pipeline's depth, not the model, is the limit."""
+BUILD_ADVICE = "make a bitstream for this model with `gausswire build MODEL`"
 
 
 @dataclass(frozen=True)
@@ -125,8 +126,7 @@ class CoreConfig:
         """`rate`, for members that share `terms` equally."""
         return self.rate([-(-terms // members)] * members)
 
-    def check_fits(self, constants: Constants) -> None:
-        advice = "make a bitstream for this model with `gausswire build MODEL`"
+    def check_fits(self, constants: Constants, advice: str = BUILD_ADVICE) -> None:
         if constants.number != self.number:
             raise GausswireError(
                 f"the model's number format ({constants.number}) is not the core's "

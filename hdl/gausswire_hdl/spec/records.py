@@ -1,6 +1,7 @@
 """A model as the records that fill a core's memories."""
 
 import zlib
+from collections.abc import Sequence
 from enum import IntEnum
 
 from .camera import WORD_BITS, model_words
@@ -18,7 +19,7 @@ class Kind(IntEnum):
     START = 0  # body: the model's checksum; the next record goes to the start of its memory
     TERM = 1  # body: the next comparator's row, as in `spec.rows`
     THRESHOLD = 2  # body: the next comparator's threshold, in two's complement
-    CAMERA = 3  # body: the next two of `spec.camera.model_words`; only a camera takes these
+    EXTRA = 3  # body: for what is around the ensemble, such as two of `spec.camera.model_words`
 
 
 def body_bits(config: CoreConfig) -> int:
@@ -60,15 +61,19 @@ def word_records(kind: Kind, words: list[tuple[int, ...]]) -> list[tuple[Kind, b
     ]
 
 
-def records(constants: Constants, config: CoreConfig, *, with_terms: bool = True) -> list[int]:
+def records(
+    constants: Constants, config: CoreConfig, *, with_terms: bool = True, extras: Sequence[int] = ()
+) -> list[int]:
     """Without its terms, for a core whose term memory holds them already."""
     config.check_fits(constants)
     start = Kind.START, False, checksum(constants)
     fields = [start, *word_records(Kind.THRESHOLD, threshold_rows(constants, config))]
     if config.camera:
-        extras = model_words(constants)
-        pairs = zip(extras[::2], extras[1::2], strict=True)
-        fields += ((Kind.CAMERA, False, pack(pair, [WORD_BITS] * 2)) for pair in pairs)
+        halves = model_words(constants)
+        extras = [
+            pack(pair, [WORD_BITS] * 2) for pair in zip(halves[::2], halves[1::2], strict=True)
+        ]
+    fields += ((Kind.EXTRA, False, body) for body in extras)
     if with_terms:
         # A comparator with no member needs no rows, and a shorter load survives a noisier line.
         words = [word[: len(constants.members)] for word in term_rows(constants, config)]

@@ -142,6 +142,13 @@ class ScaledEncoding(Encoding):
     def encode(self, samples: Any) -> Samples:
         return self.rounded(self.scaled(samples))
 
+    def summary(self) -> list[tuple[Any, ...]]:
+        """For each feature, the gain, offset and bounds that lead from a reading to its integer."""
+        middle = 1 << self.number.feature_bits - 1
+        offsets = (self.offset - self.centre) / self.step + middle
+        columns = self.scale / self.step, offsets, self.rounded(self.low), self.rounded(self.high)
+        return list(zip(*(column.tolist() for column in columns), strict=True))
+
     def on_grid(self, member: Member) -> Member:
         vectors = self.rounded(member.support_vectors).astype(np.float64)
         return replace(member, support_vectors=vectors, gamma=member.gamma * self.step**2)

@@ -1,48 +1,28 @@
-"""Exporting a model as Verilog, for the command line and for Python."""
+"""Exporting a model as Verilog, or for a core that was, from the command line and from Python."""
 
+import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from gausswire_boards.export import verilog as exporter
-from gausswire_boards.plan import plan_export
-from gausswire_hdl.files import FilePath
-from gausswire_hdl.spec import protocol
+from gausswire_boards.export import package
+from gausswire_boards.export.plan import plan_export, plan_loadable_export
+from gausswire_hdl.files import FilePath, write_atomically
+from gausswire_hdl.spec.errors import GausswireError
+from gausswire_hdl.spec.video import VideoOptions
 
 from ..devices.device import model_of
 from ..exact.probes import testing_samples
+from ..outputs import Kind, check_replaceable
 from .encoding import ScaledEncoding
 from .model import Model
 
 TEST_VECTORS = 600
 
 
-def describe_inputs(model: Model) -> str:
-    if not isinstance(encoding := model.encoding, ScaledEncoding):
-        return (
-            "Red is in bits 7:0, green in 15:8 and blue in 23:16. AMD's video cores put green "
-            "lowest, then\nblue, then red; for those, connect `{tdata[15:0], tdata[23:16]}`."
-        )
-    bits, lane = model.number.feature_bits, 8 * protocol.feature_bytes(model.number)
-    gains = encoding.scale / encoding.step
-    offsets = (encoding.offset - encoding.centre) / encoding.step + (1 << bits - 1)
-    lows, highs = (encoding.rounded(end) for end in (encoding.low, encoding.high))
-    rows = (
-        f"| {index} | {index * lane + bits - 1}:{index * lane} | {gain!r} | {offset!r} "
-        f"| {low} | {high} |"
-        for index, (gain, offset, low, high) in enumerate(
-            zip(gains.tolist(), offsets.tolist(), lows, highs, strict=True)
-        )
-    )
-    labels = model.classes.labels[model.classes.of(np.array([0, 1], np.uint8))].tolist()
-    rejected, accepted = (ascii(label).replace("`", "'") for label in labels)
-    return (
-        "Give each raw feature x as clip(round(gain × x + offset), low, high).\n"
-        f"The mask is 1 for the label `{accepted}` and 0 for `{rejected}`.\n\n"
-        "| Feature | Bits | Gain | Offset | Low | High |\n|---|---|---|---|---|---|\n"
-        + "\n".join(rows)
-    )
+def contents_of(model: Model) -> package.Contents:
+    units = [member.unit / model.number.one for member in model.members]
+    scaling = model.encoding if isinstance(model.encoding, ScaledEncoding) else None
+    return package.Contents(model.constants, model.classes, model.class_names, units, scaling)
 
 
 def export(
@@ -52,14 +32,49 @@ def export(
     rate: float | None = None,
     clock_hz: int | None = None,
     name: str = "gausswire_core",
+    loadable: bool = False,
+    room: tuple[int, int] | None = None,
+    framed: bool = False,
+    video: bool = False,
+    sums: bool = False,
+    order: str = "rgb",
 ) -> dict[str, Any]:
     """Write the core, its test bench and its data sheet, and return the report.
 
-    `rate` is in samples a second. Raises `GausswireError` if that cannot be reached.
+    `rate` is in samples a second, and `room` is the members and the support vectors of each that a
+    loadable core can hold. Raises `GausswireError` if those cannot be had.
     """
-    model = model_of(model)
-    constants = model.constants
-    config = plan_export(constants, rate, clock_hz)
+    contents = contents_of(model_of(model))
+    constants, options = contents.constants, VideoOptions(loadable, framed, video, sums, order)
+    if contents.encoding and order != "rgb":
+        raise GausswireError("a converted model's samples are not colours; leave --order out")
+    if room and not loadable:
+        raise GausswireError("only a loadable core has room for other models; add --loadable")
+    if loadable:
+        config = plan_loadable_export(constants, rate, clock_hz, room)
+    else:
+        config = plan_export(constants, rate, clock_hz)
     samples = testing_samples(constants, TEST_VECTORS)
-    inputs = describe_inputs(model)
-    return exporter.export(config, constants, samples, name, inputs, Path(folder))
+    return package.export(config, options, contents, samples, name, Path(folder))
+
+
+def export_for(model: Model, core: FilePath, path: FilePath) -> None:
+    """Write the model for the loadable core in the folder `core`, as a C header or a binary.
+
+    `path` ends in .h or .bin. Raises `GausswireError` if the model does not fit that core.
+    """
+    contents, path = contents_of(model_of(model)), Path(path)
+    config = package.loadable_core(Path(core))
+    try:
+        config.check_fits(contents.constants, "export a core for it, with more --room if need be")
+    except GausswireError as error:
+        raise GausswireError(f"{core}: {error}") from error
+    if path.suffix.lower() == ".bin":
+        check_replaceable(path, Kind.MODEL_WORDS)
+        write_atomically(path, package.model_binary(contents, config))
+    elif path.suffix.lower() == ".h":
+        check_replaceable(path, Kind.MODEL_HEADER)
+        name = re.sub(r"^(?![A-Za-z])", "model_", re.sub(r"[^A-Za-z0-9]", "_", path.stem))
+        write_atomically(path, package.model_header(name, contents, config, loadable=True))
+    else:
+        raise GausswireError(f"cannot tell what {path} is to be; end it in .h for C, or in .bin")

@@ -141,7 +141,9 @@ def read_marks(source: Any, picture: Picture, choice: LabelChoice) -> ClassMap:
         if choice.named:
             strokes = ", ".join(str(found.labels[code]) for code in sorted(unknown))
             log.warning(
-                "%s: no --class names the strokes of %s, so they are background", layer.name, strokes
+                "%s: no --class names the strokes of %s, so they are background",
+                layer.name,
+                strokes,
             )
     marks = where_visible(found.class_map(classes, background), picture)
     if marks.max() == UNLABELLED:

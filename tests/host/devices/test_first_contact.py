@@ -13,7 +13,7 @@ import gausswire
 from gausswire.devices.serial import ports, usb
 from gausswire.devices.serial.driver import SerialDriver
 from gausswire_boards.boards.icebreaker import BOARD
-from gausswire_boards.plan import folded
+from gausswire_boards.plan import Shape
 from gausswire_hdl.spec import protocol, records
 from gausswire_sim.pins import PinChip
 from gausswire_sim.port import VirtualPort
@@ -148,7 +148,8 @@ def test_another_protocol_version_is_named(monkeypatch):
 
 def test_a_folded_build_answers_for_its_own_model_only():
     model = photo_model(members=1)
-    chip = PinChip.from_gateware(folded(model.constants, 12_000_000), model.constants)
+    config = replace(Shape.of(model.constants).core(12_000_000), folded=True)
+    chip = PinChip.from_gateware(config, model.constants)
     with SerialDriver(VirtualPort(chip), 3_000_000) as board:
         board.load(model)
         assert board.count(photo("china")[200]) == float_counts(model, photo("china")[200])

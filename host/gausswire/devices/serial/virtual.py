@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gausswire_boards.boards.icebreaker import BOARD
-from gausswire_boards.plan import plan_camera, sized_for
+from gausswire_boards.plan import Shape, plan_camera
 from gausswire_hdl.files import FilePath
 from gausswire_hdl.spec import protocol
 from gausswire_hdl.spec.camera import CameraSettings
@@ -43,7 +43,7 @@ class VirtualBoard(SerialDriver):
             super().__init__(VirtualPort(camera_chip(scenes)))
 
     def _load(self, constants: Constants) -> None:
-        needed = sized_for(constants, BOARD.core.clock_hz)
+        needed = Shape.of(constants).core(BOARD.core.clock_hz)
         fits = needed.number == self.config.number and needed.terms <= self.config.terms
         if not fits and not self.config.camera:
             config = BOARD.core

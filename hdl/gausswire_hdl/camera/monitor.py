@@ -8,13 +8,13 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
-from ..camera.capture import EVENT
-from ..camera.filler import widened
-from ..camera.labeller import entry_layout
 from ..pipeline import delay
 from ..spec.camera import CLASS_BITS, WIRE_BLOBS, CameraSettings, to_rgb565
 from ..spec.classes import CLASS_COLOURS
-from .dvi import LANES, DviOutput
+from ..video_out.dvi import LANES, DviOutput
+from .capture import EVENT
+from .filler import widened
+from .labeller import entry_layout
 
 TINTS = [0, *to_rgb565(np.array(CLASS_COLOURS, np.uint8)).tolist()]
 """By a class's code."""

@@ -1,0 +1,1 @@
+"""The stages around an ensemble that is in line with video."""

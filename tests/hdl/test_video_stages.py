@@ -1,0 +1,93 @@
+"""The framer with the frame counters, and the voter, against plain descriptions of their rules."""
+
+import random
+
+import numpy as np
+import pytest
+from amaranth import Cat, Module
+from amaranth.lib import data
+from amaranth.sim import Simulator
+
+from gausswire_hdl.frames.counters import FrameCounters
+from gausswire_hdl.frames.framer import Framer
+from gausswire_hdl.frames.voter import Voter
+from gausswire_hdl.spec.classes import Classes, Votes
+from gausswire_hdl.spec.registers import packed_votes
+
+
+def simulate(design, bench):
+    simulator = Simulator(design)
+    simulator.add_clock(1e-6)
+    simulator.add_testbench(bench)
+    simulator.run()
+
+
+def reports_for(frames, width, height):
+    """Each frame is its lines' lengths. Gives its pixels and errors as they stand in the end."""
+    for lengths in frames:
+        kept = lengths[:height]
+        errors = min(kept) < width, max(kept) > width, len(lengths) < height, len(lengths) > height
+        yield sum(min(length, width) for length in kept), list(errors)
+
+
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (1, 3), (3, 1), (3, 2)])
+@pytest.mark.parametrize("gaps", [0, 0.5])
+def test_any_frames_are_counted_and_flagged(width, height, gaps):
+    chance, m, seen = random.Random(0), Module(), []
+
+    def about(size):
+        return max(size + chance.choice((-2, -1, 0, 0, 0, 0, 1, 2)), 1)
+
+    frames = [[about(width) for _ in range(about(height))] for _ in range(60)] + [[width] * height]
+    m.submodules.framer = framer = Framer(1)
+    m.submodules.counters = counters = FrameCounters(1, 1)
+    m.d.comb += [counters.valid.eq(framer.o.valid), counters.marks.eq(framer.o.p.marks)]
+
+    async def bench(ctx):
+        ctx.set(framer.size, {"width": width, "height": height})
+        ctx.set(framer.o.ready, 1)
+
+        async def step(valid, **pixel):
+            ctx.set(framer.i.valid, valid)
+            ctx.set(framer.i.payload, pixel)
+            await ctx.tick()
+            seen.extend([None] * ctx.get(counters.counted))
+            errors = [ctx.get(bit) for bit in Cat(counters.errors)]
+            seen[-1:] = [(ctx.get(counters.counts.samples), errors)] if seen else []
+
+        await step(1, end=1)  # before the first frame
+        for lengths in frames:
+            for row, length in enumerate(lengths):
+                for column in range(length):
+                    while chance.random() < gaps:
+                        await step(0)
+                    await step(1, start=row == column == 0, end=column == length - 1)
+        for _ in range(4):
+            await step(0)
+
+    simulate(m, bench)
+    assert seen == list(reports_for(frames, width, height))
+
+
+@pytest.mark.parametrize(("members", "classes"), [(1, 2), (6, 4), (8, 8)])
+def test_the_voter_keeps_the_rule(members, classes):
+    votes = np.random.default_rng(0).integers(-1, classes, (members, 2)).tolist()
+    rule = Classes(tuple(range(classes)), tuple(Votes(*pair) for pair in votes))
+    voter, masks, seen = (
+        Voter(data.StructLayout({"mask": members}), classes),
+        range(1 << members),
+        [],
+    )
+
+    async def bench(ctx):
+        ctx.set(Cat(voter.votes), packed_votes(rule))
+        ctx.set(voter.o.ready, 1)
+        for cycle in range(len(masks) + Voter.latency_of(classes) - 1):
+            ctx.set(voter.i.valid, cycle in masks)
+            ctx.set(voter.i.p.mask, cycle % len(masks))
+            await ctx.tick()
+            if ctx.get(voter.o.valid):
+                seen.append((ctx.get(voter.o.p.mask), ctx.get(voter.winner) - 1))
+
+    simulate(voter, bench)
+    assert seen == list(zip(masks, rule.of(np.uint8(masks)), strict=True))
