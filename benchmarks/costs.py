@@ -58,8 +58,8 @@ FITTED = {
     "folded with sums": (colours, ("horses/700", 4, 4), {"sums": True}),
     "loadable": (colours, ("horses/700", 4), {"loadable": True, "room": (4, 20), "video": True}),
     "unrolled": (colours, ("horses/700", 2, 4), {"loadable": True, "room": (2, 8), **EVERY_CYCLE}),
-    "four features": (converted, ("svmguide1", 500), {}),
-    "four features, lanes": (converted, ("svmguide1", 300), {"rate": 2e6, "loadable": True}),
+    "four features": (converted, ("svmguide1_train", 500), {}),
+    "four features, lanes": (converted, ("svmguide1_train", 300), {"rate": 2e6, "loadable": True}),
     "many features": (converted, ("image", 150), {"framed": True}),
     "wide and folded": (converted, ("banana", 12), EVERY_CYCLE),
 }

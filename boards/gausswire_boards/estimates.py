@@ -2,7 +2,7 @@
 
 from gausswire_hdl.spec import protocol
 from gausswire_hdl.spec.config import CoreConfig
-from gausswire_hdl.spec.number import STANDARD
+from gausswire_hdl.spec.number import STANDARD, NumberFormat
 from gausswire_hdl.spec.rows import RowLayout
 
 from .boards.board import Board, Chip
@@ -45,6 +45,16 @@ def cells(config: CoreConfig) -> int:
         + 8 * protocol.sample_bytes(number) * (config.cycles_per_term > 1)
         + config.lanes * lane
     )
+
+
+def kernel_size(number: NumberFormat) -> float:
+    """Of a folded term, beside the standard format's: its digits' sums, and its interpolation."""
+
+    def bits(each: NumberFormat) -> int:
+        digits = each.features * -(-each.feature_bits // 4)
+        return digits * each.exponent_bits + each.step_bits * each.value_bits * 2
+
+    return bits(number) / bits(STANDARD)
 
 
 def shortage(board: Board, config: CoreConfig) -> str | None:

@@ -12,7 +12,7 @@ from gausswire_hdl.spec.number import STANDARD, NumberFormat
 
 from .boards.board import Board
 from .boards.catalog import BOARDS
-from .estimates import shortage
+from .estimates import kernel_size, shortage
 
 MAX_WIDE_LANES = 16
 """Without a rate, more than this is not worth its time in place and route."""
@@ -87,8 +87,8 @@ def cores_that_fit(board: Board, shape: Shape) -> list[CoreConfig]:
             c for c in cores if c.comparators == 1 or c.cycles_per_term <= core.cycles_per_term
         ]
     cores += unrolled_cores(board, shape)
-    if shape.is_known and shape.number == STANDARD and sum(shape.sizes) <= board.max_folded_terms:
-        clocks = board.core.clock_hz, board.folded_clock_hz
+    if shape.is_known and sum(shape.sizes) * kernel_size(shape.number) <= board.max_folded_terms:
+        clocks = [core.clock_hz, *[board.folded_clock_hz] * (shape.number == STANDARD)]
         cores += (replace(shape.core(clock_hz), folded=True) for clock_hz in clocks)
     return cores
 
@@ -114,12 +114,15 @@ def too_large(board: Board, shape: Shape) -> GausswireError:
     return GausswireError(
         f"the model is too large for the {board.name}, which has too few "
         f"{shortage(board, smallest)}; use {f'--board {able[0]}' if able else '`export`'}, "
-        "or fewer support vectors or features"
+        "or `convert --vectors 32`, or fewer features"
     )
 
 
 def too_slow(board: Board, shape: Shape, rate: float) -> GausswireError:
     ways = []
+    if shape.number != STANDARD:
+        smaller = shape._replace(sizes=tuple(min(size, 32) for size in shape.sizes))
+        ways += ["a model from `convert --vectors 32`"] * (fastest_rate(board, smaller) >= rate)
     if most := most_vectors(board, shape, rate):
         ways.append(f"a model from `train --vectors {most}`")
     if able := [name for name, other in BOARDS.items() if fastest_rate(other, shape) >= rate]:

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sklearn.datasets import load_wine
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
@@ -118,11 +120,20 @@ def test_a_model_is_written_for_an_existing_core(run, fails, models, tmp_path, m
 
 
 @needs("iverilog")
-def test_a_wide_model_gets_a_small_core_its_sums_and_its_encoding_in_c(tmp_path):
+@pytest.mark.parametrize(
+    ("steps", "classes"),
+    [
+        ([MinMaxScaler(clip=True), StandardScaler()], 2),
+        ([SelectKBest(k=6), PCA(2, whiten=True)], 3),
+    ],
+    ids=["13 features", "PCA and three classes"],
+)
+def test_a_converted_model_gets_a_small_core_its_sums_and_its_encoding_in_c(
+    steps, classes, tmp_path
+):
     X, y = load_wine(return_X_y=True)
-    steps = MinMaxScaler(clip=True), StandardScaler(), SVC()
-    model = gausswire.convert(make_pipeline(*steps).fit(X[::8], y[::8] == 1), X)
-    report = gausswire.export(model, tmp_path, sums=True, framed=True, name="core")
+    model = gausswire.convert(make_pipeline(*steps, SVC()).fit(X[::16], y[::16] % classes), X)
+    report = gausswire.export(model, tmp_path, sums=True, framed=True, video=True, name="core")
     assert report["resources"]["multipliers"] <= 8
     assert "PASS: 600 masks" in run_own_bench(tmp_path)
 
@@ -137,7 +148,7 @@ def test_a_wide_model_gets_a_small_core_its_sums_and_its_encoding_in_c(tmp_path)
     low, high = X[1:101].copy(), X[1:101] * 1.00001
     for _ in range(60):
         middle = (low + high) / 2
-        is_low = model.encode(middle) == model.encode(low)
+        is_low = (model.encode(middle) == model.encode(low)).all(axis=1, keepdims=True)
         low, high = np.where(is_low, middle, low), np.where(is_low, high, middle)
     sample = ctypes.create_string_buffer(protocol.sample_bytes(model.number))
     for row in np.concatenate([X, low, high, X[:3] * 1e300, -X[:3]]):

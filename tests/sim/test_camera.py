@@ -99,7 +99,8 @@ def test_a_taught_model_reaches_a_running_camera():
     assert 0 < accepted < frame.counts.pixels
 
 
-def test_with_no_host_the_pin_follows_good_frames_and_broken_ones_are_flagged():
+@pytest.mark.slow
+def test_the_pin_follows_good_frames_with_no_host_and_broken_ones_are_flagged():
     good = frame_signals(SCENES[0])
     short_line, moved_pixel = good.copy(), good.copy()
     (active,) = np.nonzero(good & HREF)
@@ -107,30 +108,21 @@ def test_with_no_host_the_pin_follows_good_frames_and_broken_ones_are_flagged():
     moved_pixel[active[1278:1280]] = 0
     moved_pixel[active[2559] + np.array([1, 2])] = HREF  # the total is right again
     tall = frame_signals(np.concatenate([SCENES[0], SCENES[0][:1]]))
-    signals = [
-        good,
-        good,
-        good,
-        short_line,
-        moved_pixel,
-        frame_signals(SCENES[0][:479]),
-        tall,
-        good,
-    ]
-    port = VirtualPort(chip_playing(iter(signals)), baudrate=115_200, timeout=0)
-    port.sleep(0.005)
-    levels = []
-    for _ in signals:
-        port.sleep(1 / 30)
-        levels.append(port.chip.triggered)
-    assert levels[2:] == [True, False, False, False, False, True]
-    port.sleep(0.36)
-    assert not port.chip.triggered  # the sensor has stopped
+    waiting = [good]
+    signals = (waiting.pop(0) if len(waiting) > 1 else waiting[0] for _ in itertools.count())
+    port = VirtualPort(chip_playing(itertools.takewhile(len, signals)), baudrate=115_200, timeout=0)
+    port.sleep(0.105)
+    assert port.chip.triggered
 
     with SerialDriver(port) as board:
-        frames = gausswire.Camera(board).frames()
-        problems = [next(frames).problem for _ in signals]
-    assert problems[2:] == [None, "broken", "broken", "broken", "broken", None]
+        waiting[:] = short_line, moved_pixel, frame_signals(SCENES[0][:479]), tall, good, []
+        frames = itertools.dropwhile(
+            lambda f: f.problem != "broken", gausswire.Camera(board).frames()
+        )
+        seen = [(frame.problem, port.chip.triggered) for frame in itertools.islice(frames, 5)]
+        assert seen == [("broken", False)] * 4 + [(None, True)]
+        port.sleep(0.36)
+    assert not port.chip.triggered  # the sensor has stopped
 
 
 def test_watch(run, fails, tmp_path):

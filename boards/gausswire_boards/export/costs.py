@@ -7,14 +7,13 @@ from typing import Any
 Cell = dict[str, Any]
 
 LUTS_A_BIT = {
-    "sum": 1.0,
-    "choice": 1.0,
-    "table": 1.0,
-    "gate": 1.0,
-    "test": 0.3,
-    "shift": 1.0,
-    "rom": 0.06,
-    "ram": 0.1,
+    "sum": 1.03,
+    "choice": 0.121,
+    "table": 1.13,
+    "gate": 1.108,
+    "shift": 0.635,
+    "rom": 0.038,
+    "ram": 0.106,
 }
 """Fitted to `synth_ecp5` by `benchmarks/costs.py --fit`."""
 KINDS = {
@@ -38,7 +37,7 @@ def varying(bits: list[int | str]) -> int:
 
 def memory_costs(cell: Cell) -> dict[str, int]:
     words, width, writers = (cell["parameters"][name] for name in ("SIZE", "WIDTH", "WR_PORTS"))
-    bits = -(-words // LUT_RAM_DEPTH) * LUT_RAM_DEPTH * width
+    bits = width * (-(-words // LUT_RAM_DEPTH) * LUT_RAM_DEPTH if writers else words)
     blocks = min(-(-words // deep) * -(-width // wide) for deep, wide in BLOCK_RAM_SHAPES)
     is_registered = bool(cell["parameters"]["RD_CLK_ENABLE"])
     if is_registered and bits >= blocks * BITS_WORTH_A_BLOCK:
@@ -55,13 +54,13 @@ def cell_costs(cell: Cell) -> dict[str, int]:
     first, second = (varying(ports.get(name, [])) for name in "AB")
     if operator == "$mul":
         return {"multipliers": -(-first // MULTIPLIER_BITS) * -(-second // MULTIPLIER_BITS)}
-    kind, outputs = KIND_OF.get(operator, "test"), len(ports.get("Y", []))
-    if kind == "test":
-        return {kind: first + second}
+    kind, outputs = KIND_OF.get(operator), len(ports.get("Y", []))
+    if kind is None:  # tests for equality are too few to matter
+        return {}
     if kind == "shift":
         return {kind: min(first, outputs) * second}
-    if operator == "$pmux":
-        return {kind: second} if second else {"table": outputs}
+    if kind == "choice":
+        return {kind: min(first, second)} if operator == "$mux" or second else {"table": outputs}
     return {kind: max(outputs, first, second)}
 
 

@@ -39,7 +39,8 @@ RESOURCES = {
 PACK = ["icepack", "top.asc", BITSTREAM]
 ATTEMPTS = [
     # The static placer is the quickest and best on a full chip, but it is the less mature one.
-    ["--placer", placer, "--seed", str(seed), "--opt-timing", "--tmg-ripup"]
+    # --tmg-ripup is left out: when it cannot gain the last fraction, it goes on for many minutes.
+    ["--placer", placer, "--seed", str(seed), "--opt-timing"]
     for seed in range(1, 5)
     for placer in ("static", "heap")
 ]

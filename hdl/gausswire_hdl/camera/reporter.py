@@ -214,10 +214,11 @@ class Reporter(wiring.Component):
         with m.If(fsm.ongoing("Judge")):
             passes = has_seen_blob if self.settings.follows_blobs else trigger.passes
             m.d.sync += self.triggered.eq(is_counted & passes)
+        # A token is chosen over both of its cycles.
         token: Value = Const(0)
         for is_now, tokens in parts:
             chosen = Array(tokens)[step[: (len(tokens) - 1).bit_length()]]
-            token |= Mux(is_now, chosen, 0)
+            token |= register(m, Mux(is_now, chosen, 0))
         token = register(m, token, TOKEN_BITS)
         weighs = fsm.ongoing("Weigh") & (self.settings.min_match is not None)
         m.d.comb += [

@@ -11,7 +11,9 @@ from .number import STANDARD, NumberFormat
 QUOTED_TERMS = 20
 """Rates are quoted at this many terms a member, which is the most that training gives."""
 
-MAX_MEMBERS, MAX_TERMS, MAX_LANES = 32, 2048, 255
+MAX_MEMBERS = 45
+"""One for each pair of ten classes."""
+MAX_TERMS, MAX_LANES = 2048, 255
 CLOCK_RANGE_HZ = (1_000_000, 2_000_000_000)
 START_CYCLES = 2
 """From a batch's last sample to its first term."""

@@ -19,7 +19,7 @@ from ..errors import GausswireError
 from .output import printable
 
 COMMANDS = (
-    *("demo", "train", "teach", "verify", "predict", "count", "locate", "segment"),
+    *("demo", "train", "teach", "convert", "verify", "predict", "count", "locate", "segment"),
     *("search", "index", "evaluate", "build", "flash", "export", "watch", "doctor"),
 )
 BAD_USAGE, INTERRUPTED, BROKEN_PIPE = 2, 130, 141

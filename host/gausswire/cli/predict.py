@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from ..arrays import Floats
-    from ..model.model import Model
+    from ..tables.columns import Features
 
 
 def add_arguments(command: ArgumentParser) -> None:
@@ -23,10 +23,10 @@ def add_arguments(command: ArgumentParser) -> None:
     options.add_json(command)
 
 
-def table_blocks(model: "Model", arguments: Namespace) -> "Iterator[Floats]":
+def table_blocks(features: "Features", arguments: Namespace) -> "Iterator[Floats]":
     from ..tables.csv_file import read_table
 
-    features, columns = model.encoding.features, arguments.columns and arguments.columns.split(",")
+    columns = arguments.columns and arguments.columns.split(",")
     return read_table(arguments.table, features, columns, arguments.decimal, arguments.header)
 
 
@@ -46,7 +46,8 @@ def run(arguments: Namespace) -> None:
     ):
         device.load(model)
         # Nothing is printed until every row has been read.
-        blocks = [model.classes.of(device.label(rows)) for rows in table_blocks(model, arguments)]
+        table = table_blocks(model.encoding.features, arguments)
+        blocks = [model.classes.of(device.label(rows)) for rows in table]
 
     spell, separator = (json.dumps, ", ") if arguments.json else (as_cell, "\n")
     texts = np.array([spell(label) for label in model.classes.labels.tolist()], object)

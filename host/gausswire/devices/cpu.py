@@ -14,6 +14,7 @@ from gausswire_hdl.spec.constants import Constants, Masks, mask_type
 from ..arrays import Samples
 from ..exact.cube import colour_table
 from ..exact.kernels import integer_masks, look_up_colours, tally_colours
+from ..exact.screening import screened_masks
 from ..parallel import ordered_map, spans
 from ..pictures.picture import VideoFrame
 from ..pictures.ycbcr import ColourMatrix, YCbCr
@@ -92,7 +93,9 @@ class CpuEngine(Device):
                 masks[span] |= part.astype(masks.dtype, copy=False) << TABLE_MEMBERS * index
 
         def compute(span: slice) -> None:
-            masks[span] = integer_masks(constants, samples[span])
+            # Colours soon go through a table, and so would not repay compiling the screen.
+            decide = integer_masks if constants.number.is_rgb else screened_masks
+            masks[span] = decide(constants, samples[span])
 
         if tables:
             self._each_span(look_up, len(samples), PIXELS_A_JOB)

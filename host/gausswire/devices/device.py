@@ -54,7 +54,8 @@ class Tally(NamedTuple):
         return cls(*np.unique(masks, return_counts=True))
 
     def counts(self, members: int) -> Counts:
-        accepted = self.samples @ (self.masks[:, None] >> np.arange(members, dtype=np.uint8) & 1)
+        accepts = self.masks[:, None] >> np.arange(members, dtype=np.uint8) & 1
+        accepted = self.samples @ accepts.astype(bool)
         rejected = self.samples[self.masks == 0].sum()
         return Counts(int(self.samples.sum()), accepted.tolist(), int(rejected))
 

@@ -8,11 +8,34 @@ from gausswire_hdl.spec.constants import Constants, FixedMember, Masks
 from gausswire_hdl.spec.number import Integers, NumberFormat, PowerTable, power
 
 from ..jit import kernel
+from . import scaling
 
 BLOCK = 256
 CHUNK = 32
 
 _power = njit(inline="always")(power)
+_scaled, _on_grid = njit(inline="always")(scaling.scaled), njit(inline="always")(scaling.on_grid)
+
+
+@kernel()
+def encode_readings(
+    readings: NDArray, settings: NDArray, step: float, half: float
+) -> NDArray[np.int32]:
+    """`readings` is flat. `settings` has scale, offset, low, high and centre for a run of them."""
+    encoded, period = np.empty(len(readings), np.int32), settings.shape[1]
+    scale, offset, low, high, centre = (
+        settings[0],
+        settings[1],
+        settings[2],
+        settings[3],
+        settings[4],
+    )
+    for start in range(0, len(readings), period):
+        run, results = readings[start : start + period], encoded[start : start + period]
+        for at in range(len(run)):
+            feature = _scaled(run[at], scale[at], offset[at], low[at], high[at])
+            results[at] = _on_grid(feature, centre[at], step, half)
+    return encoded
 
 
 @kernel()

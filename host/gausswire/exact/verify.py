@@ -25,6 +25,8 @@ class Verifiable(Protocol):
     def members(self) -> tuple[Member, ...]: ...
     @property
     def constants(self) -> Any: ...
+    @property
+    def encoding(self) -> Any: ...
     def scaled(self, samples: Any) -> Floats: ...
     def encode(self, samples: Any) -> Samples: ...
     def decision_function(self, samples: Any) -> Floats: ...
@@ -70,11 +72,14 @@ def verify(model: Verifiable, progress: Callable[[int], object] = lambda colours
     factors = [channel_factors(model, member) for member in model.members]
 
     def check_plane(red: int) -> Verdict:
+        colours = unpack(np.arange(red * PLANE, (red + 1) * PLANE))
+        if model.encoding.mixes:  # a kernel is then no product of one factor for each channel
+            return verify_rows(model, [colours])
         by_float = [
             ((greens.T * (member.alpha * reds[:, red])) @ blues).ravel() > member.rho
             for member, (reds, greens, blues) in zip(model.members, factors, strict=True)
         ]
-        return verdict_on(model, unpack(np.arange(red * PLANE, (red + 1) * PLANE)), by_float)
+        return verdict_on(model, colours, by_float)
 
     total = Verdict()
     with threadpool_limits(1):
@@ -84,7 +89,7 @@ def verify(model: Verifiable, progress: Callable[[int], object] = lambda colours
     return total
 
 
-def verify_rows(model: Verifiable, blocks: Iterable[Floats]) -> Verdict:
+def verify_rows(model: Verifiable, blocks: Iterable[NDArray]) -> Verdict:
     """The same comparison on given samples, for a model whose inputs are too many to try."""
     verdicts = (
         verdict_on(model, rows, list(model.decision_function(rows).T > 0)) for rows in blocks

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.svm import OneClassSVM
 
-from gausswire_hdl.spec.config import QUOTED_TERMS
+from gausswire_hdl.spec.config import MAX_MEMBERS, QUOTED_TERMS
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import STANDARD
 
@@ -18,7 +18,6 @@ from ..arrays import Floats, Pixels
 from ..devices.cpu import CpuEngine
 from ..exact.member import Member, gamma_of, nearest_shift
 from ..exact.quantise import match_integer_model, snap
-from ..model.file import MAX_MEMBERS
 from ..model.model import Model
 from ..model.origin import Trained
 from .clustering import find_clusters, variance

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,25 @@ from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import STANDARD, NumberFormat
 
 from ..arrays import Floats, Pixels, Samples
+from ..exact import scaling
 from ..exact.member import Member
-from ..tables.columns import RGB, Features, rgb_places
+from ..exact.scaling import UNBOUNDED
+from ..parallel import spans
+from ..tables.columns import RGB, Features, Selection, rgb_places
 from .samples import check_features, check_not_unit_range, check_samples, in_column_order
 
-UNBOUNDED = 1e100
 WHITE = 255
+ROWS_AT_ONCE = 2048
+
+
+def product_in_order(rows: Floats, matrix: Floats) -> Floats:
+    """rows @ matrix, added up from the first column on as exported C does, and BLAS may not."""
+    product = np.zeros((matrix.shape[1], len(rows)))
+    for span in spans(len(rows), ROWS_AT_ONCE):
+        columns = np.clip(rows[span].T, -UNBOUNDED, UNBOUNDED, order="C")
+        for column, weights in zip(columns, matrix, strict=True):
+            product[:, span] += weights[:, None] * column
+    return product.T
 
 
 class Encoding(ABC):
@@ -44,6 +58,11 @@ class Encoding(ABC):
     def colour_of(self, member: Member) -> Pixels:
         """A colour to draw the member in."""
 
+    @property
+    def mixes(self) -> bool:
+        """Whether a feature depends on several readings."""
+        return False
+
     def term_error(self, member: FixedMember) -> int:
         """How far rounding can move one term, in units of its last place."""
         return self.number.term_error
@@ -60,7 +79,7 @@ class Encoding(ABC):
 
     def channel_order(self) -> list[int]:
         """The channel of an RGB pixel that each feature is. Raises unless they are colours."""
-        _, names, are_octets = self.features
+        names, are_octets = self.features.names, self.features.are_octets
         if not are_octets or not (places := rgb_places(names or RGB)):
             takes = f" but for {', '.join(names)}" if are_octets and names else ""
             raise GausswireError(
@@ -106,6 +125,8 @@ class RgbEncoding(Encoding):
 class ScaledEncoding(Encoding):
     """z = clip(x·scale + offset, low, high) is what the float model sees.
 
+    x is the readings in `selection`, times `matrix`, where there are such.
+
     A device is given (z − centre) / step, rounded and moved to the middle of its range. The step
     turns any γ into ln 2 / 2ᴷ. The range reaches so far past every support vector that all terms
     are zero at its ends, so saturating there changes no decision.
@@ -121,31 +142,57 @@ class ScaledEncoding(Encoding):
     names: tuple[str, ...] | None = None
     from_colours: bool = False
     """Whether it was converted on three whole numbers from 0 to 255."""
+    selection: Selection | None = None
+    matrix: Floats | None = None
 
     def __str__(self) -> str:
         return f"{self.number.features} features of {self.number.feature_bits} bits"
 
     @property
     def features(self) -> Features:
-        return Features(self.number.features, self.names, self.from_colours)
+        size = self.number.features if self.matrix is None else len(self.matrix)
+        return Features(size, self.names, self.from_colours, self.selection)
+
+    @property
+    def mixes(self) -> bool:
+        return self.matrix is not None
+
+    def readings(self, samples: Any) -> Floats:
+        return check_features(self.checked(samples), self.features.size, self.selection)
+
+    def mixed(self, samples: Any) -> Floats:
+        readings = self.readings(samples)
+        return readings if self.matrix is None else product_in_order(readings, self.matrix)
 
     def scaled(self, samples: Any) -> Floats:
-        rows = check_features(self.checked(samples), self.number.features)
-        rows = np.clip(rows, -UNBOUNDED, UNBOUNDED)
-        return np.clip(rows * self.scale + self.offset, self.low, self.high)
+        return scaling.scaled(self.mixed(samples), self.scale, self.offset, self.low, self.high)
+
+    @property
+    def half(self) -> float:
+        return 2.0 ** (self.number.feature_bits - 1)
 
     def rounded(self, scaled: Floats) -> NDArray[np.int32]:
-        half = 1 << self.number.feature_bits - 1
-        steps = np.clip((scaled - self.centre) / self.step, -half, half - 1)
-        return np.rint(steps).astype(np.int32) + half
+        return scaling.on_grid(scaled, self.centre, self.step, self.half).astype(np.int32)
+
+    @cached_property
+    def _repeated_settings(self) -> Floats:
+        """For many rows, so that the kernel's loop is long enough to vectorise."""
+        return np.tile([self.scale, self.offset, self.low, self.high, self.centre], 64)
 
     def encode(self, samples: Any) -> Samples:
-        return self.rounded(self.scaled(samples))
+        """`rounded(scaled(samples))`, compiled."""
+        from ..exact.kernels import encode_readings
+
+        rows = self.mixed(samples)
+        flat = rows.ravel().view()
+        flat.flags.writeable = False  # so that one compiled form serves every array
+        return encode_readings(flat, self._repeated_settings, float(self.step), self.half).reshape(
+            rows.shape
+        )
 
     def summary(self) -> list[tuple[Any, ...]]:
         """For each feature, the gain, offset and bounds that lead from a reading to its integer."""
-        middle = 1 << self.number.feature_bits - 1
-        offsets = (self.offset - self.centre) / self.step + middle
+        offsets = (self.offset - self.centre) / self.step + self.half
         columns = self.scale / self.step, offsets, self.rounded(self.low), self.rounded(self.high)
         return list(zip(*(column.tolist() for column in columns), strict=True))
 

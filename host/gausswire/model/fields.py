@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gausswire_hdl.spec.classes import NONE, Classes
+from gausswire_hdl.spec.classes import NONE, Classes, Votes
 from gausswire_hdl.spec.constants import Constants
 from gausswire_hdl.spec.errors import GausswireError
 
 from ..arrays import Floats
 from ..exact.member import Member, gamma_of, nearest_shift
+from ..tables.columns import Selection
 from .encoding import Encoding, RgbEncoding, ScaledEncoding
 from .file import MAX_MAGNITUDE, VERSIONS, ClassFields, MemberFields, ModelFields, TransformFields
 from .origin import Converted, Origin, Taught, Trained
@@ -38,14 +39,26 @@ def read_encoding(fields: ModelFields) -> Encoding:
     arrays = {
         name: array_of(getattr(transform, name), name, number.features) for name in PER_FEATURE
     }
-    names = transform.names
+    rows = [array_of(row, "matrix", number.features) for row in transform.matrix or ()]
+    used, names = len(rows) or number.features, transform.names
     return ScaledEncoding(
         number,
         **arrays,
         step=transform.step,
-        names=None if names is None else tuple(array_of(names, "names", number.features).tolist()),
-        from_colours=transform.from_colours and number.features == 3,
+        names=None if names is None else tuple(array_of(names, "names", used).tolist()),
+        from_colours=transform.from_colours and used == 3,
+        selection=read_selection(transform, used),
+        matrix=np.array(rows) if rows else None,
     )
+
+
+def read_selection(transform: TransformFields, used: int) -> Selection | None:
+    if not transform.readings and not transform.columns:
+        return None
+    width, places = transform.readings or 0, transform.columns or []
+    if len(places) != used or places != sorted(set(places) & set(range(width))):
+        raise GausswireError(f'"columns" must be {used} of the "readings", in order and from 0')
+    return Selection(width, tuple(places))
 
 
 def read_member(fields: MemberFields, encoding: Encoding) -> Member:
@@ -102,7 +115,12 @@ def read_named_classes(classes: list[ClassFields], members: int) -> Classes:
 def read_classes(fields: ModelFields) -> Classes:
     if fields.classes:
         return read_named_classes(fields.classes, len(fields.members))
-    rejected, accepted = fields.labels or DEFAULT_LABELS
+    labels, votes = fields.labels or DEFAULT_LABELS, fields.votes or []
+    if votes or len(labels) > 2:
+        if len(votes) != len(fields.members) or not set(np.ravel(votes)) <= set(range(len(labels))):
+            raise GausswireError('"votes" must have two places in "labels" for each member')
+        return Classes(tuple(labels), tuple(Votes(*pair) for pair in votes), labels[0])
+    rejected, accepted = labels
     if fields.labels and len(fields.members) == 1:
         return Classes.either(rejected, accepted)
     return Classes.any_member(len(fields.members), accepted, rejected)
@@ -122,12 +140,17 @@ def read_origin(fields: ModelFields) -> Origin:
 def transform_fields(encoding: Encoding) -> TransformFields | None:
     if not isinstance(encoding, ScaledEncoding):
         return None
-    return TransformFields(
+    fields = TransformFields(
         **{name: getattr(encoding, name).tolist() for name in PER_FEATURE},
         step=encoding.step,
         names=None if encoding.names is None else [*map(str, encoding.names)],
         from_colours=encoding.from_colours,
     )
+    if selection := encoding.selection:
+        fields.readings, fields.columns = selection.width, list(selection.places)
+    if encoding.matrix is not None:
+        fields.matrix = encoding.matrix.tolist()
+    return fields
 
 
 def class_fields(classes: Classes, origin: Origin) -> list[ClassFields]:
@@ -148,14 +171,17 @@ def to_fields(
     classes: Classes,
     origin: Origin,
 ) -> ModelFields:
-    rejected, accepted = classes.labels[classes.of(np.array([0, 1], np.uint8))].tolist()
+    is_pairwise = not classes.are_named and len(classes.names) > 2
+    labels = classes.names if is_pairwise else classes.labels[classes.of(np.uint8([0, 1]))].tolist()
+    is_new = classes.are_named or is_pairwise or encoding.mixes or bool(encoding.features.selection)
     has_labels = not classes.are_named and classes != Classes.any_member(len(members))
     return ModelFields(
-        version=VERSIONS[classes.are_named],
+        version=VERSIONS[is_new],
         features=encoding.number.features,
         number_format=encoding.number,
         transform=transform_fields(encoding),
-        labels=(rejected, accepted) if has_labels else None,
+        labels=list(labels) if has_labels else None,
+        votes=[(accept, reject) for accept, reject in classes.votes] if is_pairwise else None,
         classes=class_fields(classes, origin) if classes.are_named else None,
         report=origin.report if isinstance(origin, Converted) else None,
         signature=None if origin.signature is None else origin.signature.tolist(),

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from gausswire_hdl.files import FilePath, write_atomically
+from gausswire_hdl.spec.config import MAX_MEMBERS
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import STANDARD, NumberFormat
 from gausswire_hdl.spec.sensor import SensorSettings
@@ -21,10 +22,10 @@ Fields = TypeVar("Fields")
 
 FORMAT = "gausswire-model"
 VERSIONS = (1, 2)
-"""Only a model with named classes is written as 2, which an older gausswire would misread."""
-MAX_BYTES = 32 << 20
+"""A model is written as 2 only if a gausswire that knows just 1 would misread it."""
+MAX_BYTES = 128 << 20
 MAX_MAGNITUDE = 1e100
-MAX_MEMBERS = 32
+MAX_READINGS = 1024
 MAX_CLASSES = 16
 MAX_SUPPORT_VECTORS = 2048
 
@@ -53,6 +54,11 @@ class TransformFields(Struct):
     step: Annotated[float, Meta(ge=1 / MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
     names: list[str] | None = None
     from_colours: bool = False
+    readings: Annotated[int, Meta(ge=1, le=MAX_READINGS)] | UnsetType = UNSET
+    columns: list[int] | UnsetType = UNSET
+    matrix: (
+        Annotated[list[list[Number]], Meta(min_length=1, max_length=MAX_READINGS)] | UnsetType
+    ) = UNSET
 
 
 class ClassFields(Struct):
@@ -68,7 +74,8 @@ class ModelFields(Struct, kw_only=True):
     features: int | None = None
     number_format: NumberFormat = STANDARD
     transform: TransformFields | None = None
-    labels: tuple[Label, Label] | None = None
+    labels: Annotated[list[Label], Meta(min_length=2, max_length=MAX_CLASSES)] | None = None
+    votes: list[tuple[int, int]] | None = None
     classes: Annotated[list[ClassFields], Meta(min_length=1, max_length=MAX_CLASSES)] | None = None
     trigger: Trigger | None = None
     sensor: SensorSettings | None = None
@@ -96,7 +103,7 @@ def write(fields: ModelFields, path: FilePath) -> None:
     check_replaceable(path, Kind.MODEL)
     document = msgspec.to_builtins(fields)
     members = document.pop("members")
-    for name in ("classes", "trigger", "sensor"):
+    for name in ("votes", "classes", "trigger", "sensor"):
         if document[name] is None:
             del document[name]
     # A line for each field and each member keeps the file readable and its diffs small.

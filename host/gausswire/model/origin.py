@@ -18,6 +18,8 @@ class Report:
     """The expected share of new rows that differ."""
     differing_colours: int | None
     """Of all 2²⁴ inputs, for a model of three 8-bit channels."""
+    vectors: int | None = None
+    """The most in a member, if it was approximated. The rows were then held out of that fit."""
 
     @property
     def agreement(self) -> float:
@@ -29,8 +31,14 @@ class Report:
             f"{self.rows - self.differing:,} of {self.rows:,} rows; expect {self.risk * 1e6:.2g} "
             "in a million new rows to differ"
         )
+        if self.vectors:
+            text = (
+                f"at most {self.vectors} vectors a member, in {self.feature_bits}-bit features, "
+                f"agree on {self.rows - self.differing:,} of {self.rows:,} held-out rows "
+                f"({self.agreement:.2%})"
+            )
         if self.differing_colours is not None:
-            text += f"; {self.differing_colours:,} of all 16,777,216 inputs differ"
+            text += f"; rounding changes {self.differing_colours:,} of all 16,777,216 inputs"
         return text
 
 

@@ -8,7 +8,7 @@ from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import NumberFormat
 
 from ..arrays import Floats, Samples
-from ..tables.columns import Features, choose_columns
+from ..tables.columns import Features, Selection, choose_columns
 
 
 def in_column_order(X: Any, features: Features) -> Any:
@@ -39,15 +39,19 @@ def check_not_unit_range(samples: Any) -> None:
         )
 
 
-def check_features(X: Any, count: int) -> Floats:
-    """As rows of `count` floats."""
+def check_features(X: Any, count: int, selection: Selection | None = None) -> Floats:
+    """As rows of `count` floats, which are taken from wider rows if there is a `selection`."""
+    width = selection.width if selection else count
     try:
-        rows = np.asarray(X.toarray() if hasattr(X, "toarray") else X, np.float64)
+        rows = np.asarray(X.toarray() if hasattr(X, "toarray") else X)
+        if selection and rows.shape[-1:] == (width,):
+            rows = rows[..., selection.places]
+        rows = rows.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise GausswireError(f"the samples are not a table of numbers ({error})") from error
     if rows.ndim < 2 or rows.shape[-1] != count:
         raise GausswireError(
-            f"the model takes rows of {count} features, and the samples have shape {rows.shape}"
+            f"the model takes rows of {width} features, and the samples have shape {rows.shape}"
         )
     rows = rows.reshape(-1, count)
     if np.isnan(rows).any():

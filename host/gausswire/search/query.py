@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from gausswire_hdl.files import FilePath
+from gausswire_hdl.spec.config import MAX_MEMBERS
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import STANDARD
 
 from ..arrays import Pixels
 from ..exact.member import Member, gamma_of, nearest_shift
 from ..exact.quantise import snap
-from ..model.file import MAX_MEMBERS
 from ..model.model import Model, load
 from ..model.origin import Origin
 from ..pictures.labels import LabelChoice, parse_colour

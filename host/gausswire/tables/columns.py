@@ -19,6 +19,13 @@ UNDECODED = "\ufffd"
 log = logging.getLogger("gausswire")
 
 
+class Selection(NamedTuple):
+    """The columns that a model uses, of all that it was fitted on."""
+
+    width: int
+    places: tuple[int, ...]
+
+
 class Features(NamedTuple):
     """What a model says of its inputs."""
 
@@ -26,6 +33,12 @@ class Features(NamedTuple):
     names: Sequence[str] | None = None
     are_octets: bool = False
     """Whether they are three whole numbers from 0 to 255, as colours are."""
+    selection: Selection | None = None
+    """`size` and `names` are then of these columns alone."""
+
+    @property
+    def width(self) -> int:
+        return self.selection.width if self.selection else self.size
 
 
 def channel_of(name: str) -> str | None:
@@ -135,10 +148,12 @@ def choose_columns(
         places = named_places(features.names, header)
     else:
         places = unnamed_places(features, header, rows)
-    if len(places) != features.size:
+    if features.selection and len(places) == features.width:
+        places = [places[place] for place in features.selection.places]
+    elif len(places) != features.size:
         besides = " besides its index or label" if len(places) < width and not chosen else ""
         raise GausswireError(
-            f"it has {len(places)} columns{besides} and the model takes {features.size} features; "
+            f"it has {len(places)} columns{besides} and the model takes {features.width} features; "
             "name or number the right ones with --columns"
         )
     taken = [header[place] for place in places] if header and not chosen else []

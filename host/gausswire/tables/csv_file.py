@@ -20,6 +20,7 @@ from gausswire_hdl.spec.errors import GausswireError
 from ..arrays import Floats
 from .columns import Features, choose_columns
 from .layout import COMMENT, Row, find_layout, split_rows
+from .libsvm import LIBSVM_ROW, libsvm_blocks
 
 MAX_BYTES = 256 << 20
 HEAD_LINES = 100
@@ -162,7 +163,13 @@ def read_table(
 ) -> Iterator[Floats]:
     """Blocks of rows: the `columns` given, or those that the features' names choose."""
     try:
-        table = CsvFile(open_table(path), features, columns, has_header)
+        file = open_table(path)
+        is_libsvm = re.match(LIBSVM_ROW, file.readline(BLOCK_BYTES))
+        file.seek(0)
+        if is_libsvm:
+            yield from libsvm_blocks(file, features)
+            return
+        table = CsvFile(file, features, columns, has_header)
         yield from table.samples(decimal or table.decimal_mark())
     except (GausswireError, csv.Error) as error:
         raise GausswireError(f"cannot read {path}: {error}") from error

@@ -8,7 +8,7 @@ from sklearn.datasets import make_classification, make_moons
 from sklearn.decomposition import PCA
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 from sklearn.svm import SVC, SVR, NuSVC, OneClassSVM
 
 import gausswire
@@ -103,11 +103,12 @@ def test_a_colour_model_is_checked_on_every_input():
     [
         (SVC(), X, "not fitted"),
         (SVC(kernel="linear").fit(X[:9], Y[:9]), X, "kernel is 'linear'"),
-        (SVC().fit(X, np.arange(400) % 3), X, "3 classes"),
-        (make_pipeline(PCA(1), StandardScaler(), SVC()).fit(X, Y), X, "PCA cannot be converted"),
-        (make_pipeline(StandardScaler(), PCA(1), SVC()).fit(X, Y), X, "PCA cannot be converted"),
+        (SVC().fit(X, np.arange(400) % 11), X, "11 classes"),
+        (SVC(break_ties=True).fit(X, np.arange(400) % 3), X, "break_ties"),
+        (make_pipeline(Normalizer(), SVC()).fit(X, Y), X, "Normalizer cannot be converted"),
+        (make_pipeline(MinMaxScaler(clip=True), PCA(1), SVC()).fit(X, Y), X, "clip=True"),
         (SVR().fit(X, X[:, 0]), X, "SVR cannot be converted"),
-        (make_pipeline(PCA(1), SVC()).fit(X, Y), X, "PCA cannot be converted"),
+        (OneVsRestClassifier(SVC()).fit(X, Y), X, "OneVsRestClassifier cannot be converted"),
         (OneClassSVM().fit(np.eye(33)), np.eye(33), "33 features"),
         (OneClassSVM(nu=0.9).fit(POINTS), X, "limit is 2,048"),
         (SVC().fit(X, Y), X[:, :1], "rows of 2 features"),
@@ -145,17 +146,6 @@ def test_what_cannot_be_converted_faithfully_is_refused():
         convert(svc, rows)
     model = convert(svc, rows, risk=float(str(refusal.value).partition("risk=")[2]))
     assert model.report.differing == np.sum(model.predict(rows) != svc.predict(rows)) > 0
-
-
-def test_the_advice_for_more_classes_keeps_the_scaler():
-    pipeline, classes = make_pipeline(StandardScaler(), SVC()), np.digitize(X[:, 1], [-5, -4.99])
-    for estimator in (pipeline, make_pipeline(StandardScaler(), OneVsRestClassifier(SVC()))):
-        with pytest.raises(
-            GausswireError, match=r"OneVsRestClassifier\(pipeline\), with any scaler"
-        ):
-            convert(estimator.fit(X, classes), X)
-    for each in OneVsRestClassifier(pipeline).fit(X, classes).estimators_:
-        assert np.array_equal(convert(each, X).predict(HELD_OUT), each.predict(HELD_OUT))
 
 
 def test_an_edited_rho_is_never_ignored(classifier, tmp_path):

@@ -33,11 +33,11 @@ static const uint32_t {{ name }}_words[{{ NAME }}_LENGTH] = {
 #error "the same bits as the host's need 64-bit doubles and no -ffast-math"
 #endif
 
-#define {{ NAME }}_READINGS {{ encoding.features.count }}
+#define {{ NAME }}_READINGS {{ encoding.features.width }}
 #define {{ NAME }}_SAMPLE_BYTES {{ features * lane }}
 
 /* From raw readings to `s_axis_tdata`, lowest byte first, bit for bit as the host does it.
-   False if a reading is not a finite number. */
+   False if a reading that is used is not a number. */
 static inline bool {{ name }}_encode(const double *readings, uint8_t *sample) {
   static const double scale[] = {{ encoding.scale | c_doubles }};
   static const double offset[] = {{ encoding.offset | c_doubles }};
@@ -46,10 +46,35 @@ static inline bool {{ name }}_encode(const double *readings, uint8_t *sample) {
   static const double centre[] = {{ encoding.centre | c_doubles }};
   const double unbounded = 1e100, step = {{ encoding.step.hex() }};
   const double half = {{ 2 ** (encoding.number.feature_bits - 1) }};
+{% set count = encoding.features.size %}
+{% if encoding.selection %}
+  static const uint16_t places[] = {{ "{" }}{{ encoding.selection.places | join(", ") }}};
+{% endif %}
+{% if encoding.mixes %}
+  static const double matrix[{{ count }}][{{ features }}] = {
+{% for row in encoding.matrix %}
+    {{ row | c_doubles }},
+{% endfor %}
+  };
+{% endif %}
+  double used[{{ count }}];
+  for (int place = 0; place < {{ count }}; place++) {
+    double reading = readings[{{ "places[place]" if encoding.selection else "place" }}];
+    if (isnan(reading)) return false;
+    used[place] = fmin(fmax(reading, -unbounded), unbounded);
+  }
   for (int feature = 0; feature < {{ features }}; feature++) {
-    if (!isfinite(readings[feature])) return false;
-    /* Volatile, lest a fused multiply-add skip a rounding. */
-    volatile double product = fmin(fmax(readings[feature], -unbounded), unbounded) * scale[feature];
+    volatile double product; /* lest a fused multiply-add skip a rounding */
+{% if encoding.mixes %}
+    double sum = 0;
+    for (int place = 0; place < {{ count }}; place++) {
+      product = used[place] * matrix[place][feature];
+      sum += product;
+    }
+    product = fmin(fmax(sum, -unbounded), unbounded) * scale[feature];
+{% else %}
+    product = used[feature] * scale[feature];
+{% endif %}
     double scaled = fmin(fmax(product + offset[feature], low[feature]), high[feature]);
     double steps = fmin(fmax((scaled - centre[feature]) / step, -half), half - 1);
     uint32_t value = (uint32_t)(rint(steps) + half);
