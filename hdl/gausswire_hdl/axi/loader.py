@@ -84,7 +84,8 @@ class ModelLoader(wiring.Component):
         return m
 
     def collect(self, m: Module, write: Any, length: Signal, depth: int) -> None:
-        m.submodules.check = check = CRC32_ETHERNET(WORD_BITS).create()
+        check: Any = CRC32_ETHERNET(WORD_BITS).create()
+        m.submodules.check = check
         word, is_open, is_for_us = self.words.payload, Signal(), Signal()
         is_taken, is_intact = self.words.valid & is_open, register(m, check.match_detected)
         m.d.comb += [

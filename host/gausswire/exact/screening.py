@@ -29,7 +29,7 @@ from .kernels import integer_sums
 Singles = NDArray[np.float32]
 
 ROUNDING = 2.0**-24
-POLYNOMIAL = tuple(np.float32([0.99999804, -0.69304893, 0.2394306, -0.05321312, 0.00683515]))
+POLYNOMIAL = tuple(map(np.float32, (0.99999804, -0.69304893, 0.2394306, -0.05321312, 0.00683515)))
 """2⁻ᶠ for f from 0 to 1, lowest power first."""
 POLYNOMIAL_ERROR = 3e-6
 MOST_OCTAVES = np.float32(60)

@@ -51,7 +51,7 @@ class WeightedFit(NamedTuple):
             alpha, norm = nnls(columns, targets, maxiter=100 * columns.shape[1])
             return alpha, norm**2
         gram = columns.T @ columns + self.ridge * np.eye(columns.shape[1])
-        alpha = np.linalg.solve(gram, columns.T @ targets)
+        alpha = np.linalg.solve(gram, columns.T @ targets).astype(np.float64)
         return alpha, float(np.square(columns @ alpha - targets).sum() + self.ridge * alpha @ alpha)
 
     def error_and_slope(self, flat_vectors: Floats) -> tuple[float, Floats]:

@@ -62,7 +62,7 @@ def best_threshold(
 
 def masks_of(accepted: NDArray[np.bool_]) -> Masks:
     kind = mask_type(accepted.shape[1])
-    return accepted @ (1 << np.arange(accepted.shape[1], dtype=kind))
+    return (accepted @ (1 << np.arange(accepted.shape[1]))).astype(kind)
 
 
 def near_count(rows: int) -> int:

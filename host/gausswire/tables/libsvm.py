@@ -19,7 +19,8 @@ def libsvm_blocks(file: TextIO, features: Features) -> Iterator[Floats]:
 
     try:
         content = io.BytesIO(file.read().encode())
-        rows: Any = load_svmlight_file(content, n_features=features.width, zero_based=False)[0]
+        settings: Any = {"n_features": features.width, "zero_based": False}
+        rows: Any = load_svmlight_file(content, **settings)[0]
     except ValueError as error:
         raise GausswireError(
             f"it is not in libsvm's format with {features.width} features ({error}); correct it"
