@@ -1,16 +1,17 @@
 """Queries on a synthetic index: crops and recolourings of the real photos, blended in pairs."""
 
-import multiprocessing
-import resource
+import subprocess
+import sys
 
 import numpy as np
 
-from common import arguments, table, timed, use_scratch_cache
+from common import arguments, best_of, table, timed, use_scratch_cache
 from gausswire import Library, read_picture
 from gausswire.pictures.folders import list_pictures
 from gausswire.pictures.picture import Picture
 from gausswire.search.index import Entry, Stamp
 from gausswire.search.sketch import CELLS, MINIATURE, Sketch, sketch, working_copy
+from gausswire.search.upkeep import bytes_on_disk
 
 CROPS, BATCH = 8, 5000
 
@@ -43,15 +44,13 @@ def fill(folder, paths, entries):
                     for n, s in enumerate(made, start)
                 ]
             )
+    index.remap()
 
 
 if __name__ == "__main__":
     options, folder = arguments(__doc__, entries=1_000_000), use_scratch_cache()
     photos = [p for name in ("corel1k", "caltech20") for p in list_pictures(options.data / name)]
-    # In another process, so that the peak memory below is the search's own.
-    filler = multiprocessing.Process(target=fill, args=(folder, photos, options.entries))
-    filler.start()
-    filler.join()
+    fill(folder, photos, options.entries)
 
     library = Library(folder, refresh=False)
     objects = zip(
@@ -62,13 +61,19 @@ if __name__ == "__main__":
         "A masked object": [{"reference": path, "mask": mask} for path, mask in objects],
         "Two colours": [{"colors": [name, "navy"]} for name in ("orange", "red", "gold", "teal")],
     }
-    opening, _ = timed(lambda: [library.search(**queries[0]) for queries in kinds.values()])
+    first = (
+        "import sys, gausswire; gausswire.Library(sys.argv[1], refresh=False).search(sys.argv[2])"
+    )
+    ready = best_of(
+        3, lambda: subprocess.run([sys.executable, "-c", first, folder, photos[0]], check=True)
+    )
+    for queries in kinds.values():
+        library.search(**queries[0])
 
     def row(name, queries):
         seconds = [timed(lambda query=query: library.search(**query))[0] for query in queries]
         return name, f"{np.median(seconds):.2f}", f"{max(seconds):.2f}"
 
     table(["Query", "Median seconds", "Worst"], (row(*kind) for kind in kinds.items()))
-    size = library.index.path.stat().st_size / options.entries
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(f"First queries: {opening:.1f} s. Peak memory: {peak:.2f} GB. Index: {size:,.0f} B each")
+    size = bytes_on_disk(library.index.path) / options.entries
+    print(f"A new process's first answer: {ready:.1f} s. Index: {size:,.0f} bytes an entry")

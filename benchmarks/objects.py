@@ -5,7 +5,6 @@ It covers 5 to 25% of a 192×128 picture, with ±10% brightness and ±4% on each
 
 import tempfile
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 from PIL import Image
@@ -14,7 +13,6 @@ from common import arguments, table, use_scratch_cache
 from gausswire import Library, read_picture
 from gausswire.pictures.folders import list_pictures
 from gausswire.pictures.selection import select
-from gausswire.search import ranking
 from gausswire.search.evaluation import retrieval_scores
 from gausswire.search.query import make_query, trimmed
 
@@ -90,27 +88,19 @@ def best_window_histogram(folder, things):
 
 
 def mean_average_precision(rankings, tests):
-    pairs = zip(rankings, tests, strict=True)
-    return np.mean([retrieval_scores(np.isin(order, test[2]))[2] for order, test in pairs])
+    """A picture that is not returned counts as never found."""
+    found = [np.isin(order, test[2]) for order, test in zip(rankings, tests, strict=True)]
+    return np.mean([retrieval_scores(each)[2] * each.sum() / COPIES for each in found])
 
 
 def measure(data, seed):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         tests, library = make_test(data, folder, seed), Library(folder)
-        queries = [make_query(path, None, mask, paper=False) for path, mask, _ in tests]
-
-        def rankings(candidates):
-            with mock.patch.object(ranking, "OBJECT_CANDIDATES", candidates):
-                return [[int(hit.path.stem) for hit in library.answer(q, 1000)] for q in queries]
-
-        everything = rankings(ranking.OBJECT_CANDIDATES)
-        kept = [
-            np.mean([np.isin(a[:10], b[:10]) for a, b in zip(everything, rankings(n), strict=True)])
-            for n in (500, 100)
-        ]
+        queries = [make_query(path, mask=mask) for path, mask, _ in tests]
+        everything = [[int(hit.path.stem) for hit in library.answer(q, 1000)] for q in queries]
         peer = best_window_histogram(folder, [query.picture.pixels for query in queries])
-    scores = mean_average_precision(everything, tests), mean_average_precision(peer, tests), *kept
+    scores = mean_average_precision(everything, tests), mean_average_precision(peer, tests)
     return seed, *(f"{score:.3f}" for score in scores)
 
 
@@ -118,6 +108,6 @@ if __name__ == "__main__":
     options = arguments(__doc__, seeds=3)
     use_scratch_cache()
     table(
-        ["Seed", "mAP", "Best-window histogram's mAP", "Top ten kept by 500 candidates", "by 100"],
+        ["Seed", "mAP", "Best-window histogram's mAP"],
         (measure(options.data, seed) for seed in range(1, options.seeds + 1)),
     )

@@ -10,7 +10,7 @@ import numpy as np
 from common import arguments, table, use_scratch_cache
 from gausswire import Library, open_device, read_picture
 from gausswire.pictures.folders import list_pictures
-from gausswire.search import copies, neighbours, ranking
+from gausswire.search import copies, neighbours, scenes
 from gausswire.search.evaluation import deform, retrieval_scores
 from gausswire.search.paper_measure import paper_score
 from gausswire.search.query import make_query
@@ -18,11 +18,11 @@ from gausswire.search.query import make_query
 patch = mock.patch.object
 VARIANTS = {
     "Default": contextlib.nullcontext(),
-    "without the first stage's cut": patch(ranking, "SCENE_CANDIDATES", 10**6),
+    "without the first stage's cut": patch(scenes, "CANDIDATES", 10**6),
     "without the summaries' distance": patch(
-        ranking, "combined_distances", lambda _, by_ensemble: ranking.ENSEMBLE_WEIGHT * by_ensemble
+        scenes, "combined_distances", lambda _, by_ensemble: scenes.ENSEMBLE_WEIGHT * by_ensemble
     ),
-    "without the ensemble": patch(ranking, "ENSEMBLE_WEIGHT", 0),
+    "without the ensemble": patch(scenes, "ENSEMBLE_WEIGHT", 0),
     "without neighbours": patch(neighbours, "diffuse", lambda _, distances: -distances),
     "without the overlay": patch(copies, "misfits", lambda *call: np.full(len(call[-1]), np.inf)),
 }
@@ -51,7 +51,7 @@ def measure(folder, with_paper):
             return np.array([rows[hit.path] for hit in library.answer(query, len(paths))])
 
     def by_paper(reference):
-        engine.load(model := make_query(reference, None, None, paper=True).model)
+        engine.load(model := make_query(reference, paper=True).model)
         return np.argsort([-paper_score(engine.count(p.rgb), model.signature) for p in pictures])
 
     scores, found, kept, exact, random = {}, {}, [], [], np.random.default_rng(1)
@@ -65,7 +65,7 @@ def measure(folder, with_paper):
         else:
             orders = {"HSV histogram": np.argsort(-histograms @ histograms[row])}
             firsts = {"HSV histogram": np.argmax(histograms @ hsv_histogram(deformed.rgb))}
-            query, moved = (make_query(each, None, None, paper=False) for each in (path, deformed))
+            query, moved = make_query(path), make_query(deformed)
             orders |= {name: by_library(query, name) for name in VARIANTS}
             firsts |= {name: by_library(moved, name)[0] for name in DEFORMED_VARIANTS}
             everything = orders["without the first stage's cut"]

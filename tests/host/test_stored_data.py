@@ -40,7 +40,7 @@ def test_a_released_model_opens_whole(name, tmp_path):
         )
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_released_index_opens_and_describes_pictures_as_today(tmp_path, version):
     shutil.copy(STORED / f"index-v{version}.sqlite", index_path(tmp_path))
     with gausswire.Library(tmp_path, refresh=False) as library:
@@ -144,7 +144,17 @@ def test_a_full_disk_loses_nothing(run, tmp_path):
 
 def test_two_processes_share_an_index(tmp_path):
     fill(tmp_path, range(150))
-    command = [sys.executable, "-m", "gausswire", "search", "--color", "red", tmp_path, "-t", "999"]
+    command = [
+        sys.executable,
+        "-m",
+        "gausswire",
+        "search",
+        "--color",
+        "orange",
+        tmp_path,
+        "-t",
+        "999",
+    ]
     processes = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
     for process in processes:
         assert len(set(process.communicate()[0].splitlines())) == 150

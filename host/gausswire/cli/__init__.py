@@ -20,7 +20,7 @@ from .output import printable
 
 COMMANDS = (
     *("demo", "train", "teach", "convert", "verify", "predict", "count", "locate", "segment"),
-    *("search", "index", "evaluate", "build", "flash", "export", "watch", "doctor"),
+    *("search", "tag", "index", "evaluate", "build", "flash", "export", "watch", "doctor"),
 )
 BAD_USAGE, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 

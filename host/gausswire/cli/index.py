@@ -48,11 +48,12 @@ def run(arguments: Namespace) -> None:
     from dataclasses import asdict
 
     from ..search.library import Library
+    from ..search.upkeep import bytes_on_disk
 
     with Library(arguments.folder, dask=arguments.dask, progress=True) as library:
         changes, path = library.update(), library.index.path
     if arguments.json:
-        print_json({**asdict(changes), "index": str(path), "bytes": path.stat().st_size})
+        print_json({**asdict(changes), "index": str(path), "bytes": bytes_on_disk(path)})
     else:
         print(
             f"{changes.pictures:,} pictures indexed: {changes.decoded:,} read, "

@@ -17,7 +17,7 @@ log = logging.getLogger("gausswire")
 
 
 def add_arguments(command: ArgumentParser) -> None:
-    command.add_argument("reference", nargs="?", metavar="REFERENCE|MODEL")
+    command.add_argument("references", nargs="*", metavar="REFERENCE|MODEL")
     command.add_argument("folder", metavar="FOLDER")
     command.add_argument(
         "-t", "--top", type=options.positive, default=10, metavar="N", help="hits (10)"
@@ -28,11 +28,18 @@ def add_arguments(command: ArgumentParser) -> None:
         "--color",
         "--colour",
         action="append",
-        help="find this colour, such as '#e07a1f'; repeatable",
+        help="find this colour, such as blue or '#e07a1f'; repeatable",
     )
     command.add_argument(
         "--tolerance", type=float, metavar="LEVELS", help="how far in RGB from a --color (40)"
     )
+    for name, meaning in (("like", "more"), ("unlike", "fewer")):
+        command.add_argument(
+            f"--{name}",
+            action="append",
+            metavar="PHOTO",
+            help=f"find {meaning} like this; repeatable",
+        )
     command.add_argument("--html", metavar="PAGE", help="also write the results as a web page")
     command.add_argument("-0", "--null", action="store_true", help="end each path with a NUL")
     options.add_device(command)
@@ -58,32 +65,46 @@ def run(arguments: Namespace) -> None:
 
     from ..devices import open_device
     from ..outputs import Kind, check_outputs
-    from ..pictures.labels import LabelChoice
     from ..pictures.selection import masks_for
     from ..search.library import Library
-    from ..search.query import DEFAULT_TOLERANCE, make_query, palette_model
+    from ..search.query import make_query
 
-    reference = title = arguments.reference
-    if (reference is None) == (arguments.color is None):
-        raise GausswireError("give either a REFERENCE or --color, and then the FOLDER")
-    if arguments.color:
-        tolerance = DEFAULT_TOLERANCE if arguments.tolerance is None else arguments.tolerance
-        reference, title = palette_model(arguments.color, tolerance), ", ".join(arguments.color)
-    elif arguments.tolerance is not None:
+    references, colours = arguments.references, arguments.color
+    if not (references or colours or arguments.like):
+        raise GausswireError("give a REFERENCE or --color, and then the FOLDER")
+    if arguments.tolerance is not None and not colours:
         raise GausswireError("--tolerance is for typed colours; add --color or leave it out")
-    (mask,) = masks_for([title], arguments.mask)
+    judged = [*(arguments.like or ()), *(arguments.unlike or ())]
+    (mask,) = masks_for((references or judged or colours)[:1], arguments.mask)
     outputs = {Kind.PAGE: arguments.html, Kind.WAVEFORMS: arguments.vcd}
-    check_outputs(outputs, [arguments.reference, mask])
+    check_outputs(outputs, [*references, *judged, mask])
+    title = ", ".join(
+        [*(Path(name).name for name in references or arguments.like or ()), *(colours or ())]
+    )
     with (
         open_device(arguments.device, waveforms=arguments.vcd) as device,
         Library(arguments.folder, device, dask=arguments.dask, progress=True) as library,
     ):
-        choice = LabelChoice.of(arguments.classes, arguments.ignore)
-        paper = arguments.measure == "paper"
-        query = make_query(reference, arguments.region, mask, choice, paper=paper)
+        query = make_query(
+            references,
+            region=arguments.region,
+            mask=mask,
+            classes=arguments.classes,
+            ignore=arguments.ignore,
+            colors=colours,
+            tolerance=arguments.tolerance,
+            like=arguments.like,
+            unlike=arguments.unlike,
+            paper=arguments.measure == "paper",
+        )
         hits = library.answer(query, arguments.top, arguments.measure)
         if arguments.html:
             from ..search.page import results_page
 
-            write_atomically(arguments.html, results_page(Path(title).name, query, hits, device))
-    print_hits(hits, arguments)
+            write_atomically(
+                arguments.html, results_page(title, query, hits, device, arguments.html)
+            )
+    if not hits:
+        log.warning("no picture in %s matches %s", arguments.folder, title)
+    if hits or arguments.json:
+        print_hits(hits, arguments)

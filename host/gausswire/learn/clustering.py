@@ -3,7 +3,7 @@
 import itertools
 
 import numpy as np
-from scipy.cluster.vq import vq
+from numpy.typing import NDArray
 
 from ..arrays import Floats
 
@@ -14,14 +14,18 @@ MAX_DROPPED_SHARE = 0.01
 MIN_SPLIT_VARIANCE = 4.0
 
 
+def nearest(pixels: Floats, centres: Floats) -> NDArray[np.intp]:
+    return (pixels @ (-2 * centres.T) + np.square(centres).sum(axis=1)).argmin(axis=1)
+
+
 def k_means(pixels: Floats, centres: Floats) -> list[Floats]:
     """Lloyd's algorithm. A centre that attracts nothing is dropped, as in the paper."""
-    labels = vq(pixels, centres, check_finite=False)[0]
+    labels = nearest(pixels, centres)
     for _ in range(MAX_ROUNDS):
         sizes = np.bincount(labels)
         totals = np.stack([np.bincount(labels, channel) for channel in pixels.T], axis=1)
         before, centres = centres, totals[sizes > 0] / sizes[sizes > 0, None]
-        labels = vq(pixels, centres, check_finite=False)[0]
+        labels = nearest(pixels, centres)
         if before.shape == centres.shape and np.abs(before - centres).max() < 0.25:
             break
     return [pixels[labels == label] for label in np.flatnonzero(np.bincount(labels))]

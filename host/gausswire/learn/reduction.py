@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize, nnls
 
 from ..arrays import Floats
 from ..exact.member import Member
@@ -48,6 +47,8 @@ class WeightedFit(NamedTuple):
         """α, and the square of what is left unexplained."""
         targets = self.roots * self.sums
         if not self.ridge:
+            from scipy.optimize import nnls
+
             alpha, norm = nnls(columns, targets, maxiter=100 * columns.shape[1])
             return alpha, norm**2
         gram = columns.T @ columns + self.ridge * np.eye(columns.shape[1])
@@ -82,6 +83,8 @@ class WeightedFit(NamedTuple):
         self, candidates: Floats, count: int, rho: float, steps: int, colours: bool
     ) -> Member:
         """With at most `count` vectors, which are whole numbers from 0 to 255 if `colours`."""
+        from scipy.optimize import minimize  # slow to import, and plain training needs none of it
+
         start, width = self.greedy_choice(candidates, count), self.gamma**-0.5
 
         def in_widths(flat: Floats) -> tuple[float, Floats]:

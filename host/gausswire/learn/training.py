@@ -4,11 +4,9 @@ import math
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from sklearn import config_context
-from sklearn.svm import OneClassSVM
 
 from gausswire_hdl.spec.config import MAX_MEMBERS, QUOTED_TERMS
 from gausswire_hdl.spec.errors import GausswireError
@@ -22,6 +20,7 @@ from ..model.model import Model
 from ..model.origin import Trained
 from .clustering import find_clusters, variance
 from .lighting import find_lighting
+from .one_class import solve_one_class
 from .reduction import reduce_member
 
 SAMPLE_SIZE = 16384
@@ -99,13 +98,10 @@ class Settings:
 
 def fit_svm(pixels: Floats, shift: int, nu: float) -> Member:
     gamma = gamma_of(shift)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        # libsvm's tolerance is absolute, and its α sum to ν·N.
-        svm: Any = OneClassSVM(nu=nu, gamma=gamma, tol=1e-3 * min(1, nu * len(pixels)))  # pyright: ignore
-        svm.fit(pixels)
-    vectors, which = np.unique(svm.support_vectors_, axis=0, return_inverse=True)
-    alpha = np.bincount(which.ravel(), np.ravel(svm.dual_coef_))
-    rho = float(np.ravel(svm.offset_)[0]) * math.exp(-gamma * MIN_RADIUS**2)
+    weights, rho = solve_one_class(pixels, gamma, nu)
+    vectors, which = np.unique(pixels[weights > 0], axis=0, return_inverse=True)
+    alpha = np.bincount(which.ravel(), weights[weights > 0])
+    rho *= math.exp(-gamma * MIN_RADIUS**2)
     return Member(vectors, alpha / alpha.sum(), gamma, rho / float(alpha.sum()))
 
 

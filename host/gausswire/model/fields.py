@@ -172,7 +172,11 @@ def to_fields(
     origin: Origin,
 ) -> ModelFields:
     is_pairwise = not classes.are_named and len(classes.names) > 2
-    labels = classes.names if is_pairwise else classes.labels[classes.of(np.arange(2, dtype=np.uint8))].tolist()
+    labels = (
+        classes.names
+        if is_pairwise
+        else classes.labels[classes.of(np.arange(2, dtype=np.uint8))].tolist()
+    )
     is_new = classes.are_named or is_pairwise or encoding.mixes or bool(encoding.features.selection)
     has_labels = not classes.are_named and classes != Classes.any_member(len(members))
     return ModelFields(

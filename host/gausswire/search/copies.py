@@ -10,7 +10,6 @@ from functools import lru_cache
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter
 
 from ..arrays import Floats
 from ..jit import kernel
@@ -97,7 +96,8 @@ def blurred(working: Picture, size: int) -> Planes:
     if working.visible is not None:
         pixels *= working.visible[..., None]
     width = round(size * SIDE / CELLS) if size > 1 else 1
-    return np.asarray(uniform_filter(pixels, width, mode="nearest", axes=(0, 1)), np.float32)
+    nearby = np.clip(np.arange(SIDE)[:, None] + np.arange(width) - width // 2, 0, SIDE - 1)
+    return np.ascontiguousarray(pixels[nearby].mean(axis=1)[:, nearby].mean(axis=2))
 
 
 def refine(

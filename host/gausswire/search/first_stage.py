@@ -63,11 +63,3 @@ def presence(summaries: Summaries, shares: NDArray[np.float64]) -> Scores:
     enough = (255 * np.sqrt(SMALLEST_OBJECT * shares)).astype(np.float32)
     weights = (shares / np.maximum(enough, 1e-9)).astype(np.float32)
     return _scan(lambda part: _presence(part, enough, weights), summaries)[0]
-
-
-def lowest(values: NDArray[np.floating], count: int) -> NDArray[np.intp]:
-    """The rows of the lowest values, in order; ties go to the earlier row."""
-    if count >= len(values):
-        return np.argsort(values, kind="stable")
-    (rows,) = np.nonzero(values <= np.partition(values, count - 1)[count - 1])
-    return rows[np.argsort(values[rows], kind="stable")[:count]]

@@ -1,4 +1,4 @@
-"""The index of one folder: an SQLite file in the user's cache."""
+"""The index of one folder: an SQLite file in the user's cache, and the files mapped from it."""
 
 import hashlib
 import os
@@ -15,13 +15,14 @@ from numpy.typing import NDArray
 from gausswire_hdl.files import FilePath, cache_folder
 from gausswire_hdl.spec.errors import GausswireError
 
+from .mapped import Columns, MappedFiles
 from .origin import Origin
 from .sketch import MINIATURE, Sketch
 from .summary import SUMMARY_BYTES
 
-VERSION = 2
+VERSION = 3
 BUSY_SECONDS = 120
-ROWS_AT_ONCE = 8192
+ROWS_AT_ONCE = 2048
 
 # Each kind of read has its own table, so that none pages through another's bytes.
 SCHEMA = (
@@ -36,6 +37,15 @@ SCHEMA = (
 ADDED_IN_VERSION_2 = (
     "CREATE TABLE origin (path BLOB NOT NULL, mount_point BLOB NOT NULL, inode BLOB NOT NULL)",
     "PRAGMA user_version = 2",
+)
+ADDED_IN_VERSION_3 = (
+    "CREATE TABLE folders (path BLOB PRIMARY KEY, modified_ns INTEGER)",
+    "CREATE TABLE mapped (edition TEXT NOT NULL, rows INTEGER NOT NULL)",
+    # The mapped files must be rid of these.
+    "CREATE TABLE removed (id INTEGER PRIMARY KEY)",
+    """CREATE TRIGGER note_removal AFTER DELETE ON summaries
+        BEGIN INSERT INTO removed VALUES (old.id); END""",
+    "PRAGMA user_version = 3",
 )
 MISREAD_BY_VERSION_1 = re.compile(rb"^(II|MM)|R03\0|cICP|cHRM|colrnclx|\x01\xa0\x03\0\x01\0{3}\x02")
 """The start of a TIFF, or of a file whose colour space may be named by a tag."""
@@ -105,6 +115,9 @@ class Index:
                 for statement in ADDED_IN_VERSION_2:
                     self._database.execute(statement)
                 self.set_origin(Origin.of(folder))
+            if self._version() < 3:
+                for statement in ADDED_IN_VERSION_3:
+                    self._database.execute(statement)
         if self._value("PRAGMA freelist_count"):  # version 1 left deleted miniatures in free pages
             self._database.execute("VACUUM")
 
@@ -157,10 +170,16 @@ class Index:
     def writing(self) -> AbstractContextManager[None]:
         return self._transaction("IMMEDIATE")
 
-    def state(self) -> tuple[int, int]:
-        """Changes whenever any process has changed the index."""
-        self._value("SELECT count(*) FROM sqlite_master")  # takes the read lock
-        return self._value("PRAGMA data_version"), self._database.total_changes
+    def folder_times(self) -> dict[str, int | None]:
+        return {
+            os.fsdecode(path): time
+            for path, time in self._database.execute("SELECT * FROM folders")
+        }
+
+    def set_folder_times(self, times: dict[str, int | None]) -> None:
+        self._database.execute("DELETE FROM folders")
+        rows = zip(map(os.fsencode, times), times.values(), strict=True)
+        self._database.executemany("INSERT INTO folders VALUES (?, ?)", rows)
 
     def origin(self) -> Origin | None:
         rows = self._database.execute("SELECT * FROM origin") if self._version() >= 2 else []
@@ -175,12 +194,18 @@ class Index:
         if paths:
             with self.writing():
                 self.remove(paths)
+            if self._version() >= 3:
+                self.remap()
             with self._explaining():
                 self._database.execute("VACUUM")
 
     def stamps(self) -> dict[bytes, tuple[int, ...]]:
         rows = self._database.execute("SELECT path, size, modified_ns, changed_ns FROM pictures")
         return {row[0]: row[1:] for row in rows}
+
+    def stamp(self, path: bytes) -> tuple[int, ...] | None:
+        query = "SELECT size, modified_ns, changed_ns FROM pictures WHERE path = ?"
+        return self._database.execute(query, (path,)).fetchone()
 
     def digest(self, path: bytes) -> bytes | None:
         """The digest of the file that was sketched under this path."""
@@ -209,16 +234,57 @@ class Index:
                 run("INSERT INTO summaries VALUES (?, ?)", (key, sketch.summary))
                 run("INSERT INTO miniatures VALUES (?, ?)", (key, sketch.miniature))
 
-    def summaries(self) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
-        """Every readable picture's key, and its summary."""
-        most = self._value("SELECT count(*) FROM pictures")
-        keys, summaries = np.empty(most, np.int64), np.empty((most, SUMMARY_BYTES), np.uint8)
-        cursor, count = self._database.execute("SELECT id, summary FROM summaries"), 0
+    def _mapped_files(self) -> MappedFiles | None:
+        files = next(map(MappedFiles._make, self._database.execute("SELECT * FROM mapped")), None)
+        return files if files and files.are_whole(self.path) else None
+
+    def _current_columns(self) -> Columns | None:
+        if not (files := self._mapped_files()) or self._value("SELECT count(*) FROM removed"):
+            return None
+        columns = files.open(self.path)
+        last = abs(int(columns.keys[-1])) if files.rows else 0
+        is_current = last >= (self._value("SELECT max(id) FROM summaries") or 0)
+        return Columns._make(map(np.asarray, columns)) if is_current else None
+
+    def _columns_after(self, key: int) -> Iterator[Columns]:
+        query = "SELECT * FROM summaries JOIN miniatures USING (id) WHERE id > ? ORDER BY id"
+        cursor = self._database.execute(query, (key,))
         while rows := cursor.fetchmany(ROWS_AT_ONCE):
-            span = slice(count, count := count + len(rows))
-            keys[span], blobs = zip(*rows, strict=True)
-            summaries[span] = self._unpack(blobs, np.dtype((np.uint8, SUMMARY_BYTES)))
-        return keys[:count], summaries[:count]
+            keys, summaries, miniatures = zip(*rows, strict=True)
+            yield Columns(
+                np.array(keys, "<i8"),
+                self._unpack(summaries, np.dtype((np.uint8, SUMMARY_BYTES))),
+                self._unpack(miniatures, MINIATURE)["colours"][:, ::2, ::2],
+            )
+
+    def remap(self) -> None:
+        """Bring the mapped files up to date, or make them again if they are half empty."""
+        with self.reading():
+            if self._current_columns():
+                return
+        with self.writing():
+            last, run = 0, self._database.execute
+            if files := self._mapped_files():
+                files.erase(self.path, [key for (key,) in run("SELECT id FROM removed")])
+                keys = np.array(files.open(self.path).keys)
+                last = int(np.abs(keys).max(initial=0))
+                files = files if np.sum(keys < 0) <= len(keys) // 2 else None
+            if not files:
+                last, files = 0, MappedFiles.afresh(self.path)
+            files = files.extended(self.path, self._columns_after(last))
+            run("DELETE FROM removed")
+            run("DELETE FROM mapped")
+            run("INSERT INTO mapped VALUES (?, ?)", files)
+
+    @contextmanager
+    def scanning(self) -> Iterator[Columns]:
+        """Like `reading`, with the mapped files as they are in that state."""
+        while True:
+            with self.reading():
+                if columns := self._current_columns():
+                    yield columns
+                    return
+            self.remap()
 
     def _each(self, query: str, keys: NDArray[np.int64]) -> list[bytes]:
         rows = [self._database.execute(query, (key,)).fetchone() for key in keys.tolist()]

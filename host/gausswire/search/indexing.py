@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,8 @@ from .summary import SIDE
 
 COMMIT_SECONDS = 0.5
 BATCH = 8
+ALWAYS_UPDATED = 20_000
+"""Up to this many pictures, looking at every file costs less than the search itself."""
 CLOCK_TICK_NS = 2_000_000_000
 """The coarsest step of a file system's times, which is FAT's."""
 
@@ -39,25 +41,28 @@ class Changes:
     skipped: int
 
 
-class FolderTimes:
-    """Tells whether files were added or removed since a scan, without looking at each."""
+def folder_time(folder: str) -> int | None:
+    """None if a second change could come within the same tick, and so not show."""
+    modified = Path(folder).stat().st_mtime_ns
+    return modified if abs(time.time_ns() - modified) > CLOCK_TICK_NS else None
 
-    def __init__(self) -> None:
-        self._times: dict[str, int | None] = {}
 
-    def record(self, folder: str) -> None:
-        modified = Path(folder).stat().st_mtime_ns
-        # A second change within the same tick would not show.
-        key = str(Path(folder).absolute())
-        self._times[key] = modified if abs(time.time_ns() - modified) > CLOCK_TICK_NS else None
+def stamp_of(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
-    def may_have_changed(self) -> bool:
-        try:
-            return any(
-                Path(name).stat().st_mtime_ns != known for name, known in self._times.items()
-            )
-        except OSError:
-            return True
+
+def seems_current(index: Index, folder: str, names: Iterable[str] = ()) -> bool:
+    """By the folders' own times, which show files added and removed, and by these files' stamps."""
+    with index.reading():
+        times, stamps = index.folder_times(), {n: index.stamp(os.fsencode(n)) for n in names}
+    try:
+        return (
+            bool(times)
+            and all(Path(folder, name).stat().st_mtime_ns == known for name, known in times.items())
+            and all(stamp_of(Path(folder, name).stat()) == known for name, known in stamps.items())
+        )
+    except OSError:
+        return False
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,7 @@ class Scan:
     """The entries whose files have changed or gone, with the sizes that those had."""
     files: int
     inaccessible: int
+    folder_times: dict[str, int | None]
 
 
 def digest_of(path: Path) -> bytes | None:
@@ -93,14 +99,17 @@ def make_entries(folder: str, jobs: list[Job]) -> list[Entry]:
     return entries
 
 
-def look_for_changes(index: Index, folder: str, on_enter: Callable[[str], None]) -> Scan:
+def look_for_changes(index: Index, folder: str) -> Scan:
     with index.reading():
         unseen = index.stamps()
-    jobs, outdated, files, inaccessible = [], {}, 0, []
+    jobs, outdated, files, inaccessible, times = [], {}, 0, [], {}
 
     def skip(path: str, reason: str) -> None:
         warn_skipped(path, reason)
         inaccessible.append(path)
+
+    def on_enter(path: str) -> None:
+        times[path[prefix:]] = folder_time(path)
 
     prefix = len(os.path.join(folder, ""))  # noqa: PTH118
     for entry in scan_pictures(folder, skip, on_enter):
@@ -111,13 +120,12 @@ def look_for_changes(index: Index, folder: str, on_enter: Callable[[str], None])
             continue
         files += 1
         name = os.fsencode(entry.path[prefix:])
-        stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        if (known := unseen.pop(name, None)) != stamp:
+        if (known := unseen.pop(name, None)) != (stamp := stamp_of(status)):
             jobs.append((name, Stamp(*stamp)))
             if known:
                 outdated[name] = known[0]
     outdated |= {name: stamp[0] for name, stamp in unseen.items()}
-    return Scan(sorted(jobs), outdated, files, len(inaccessible))
+    return Scan(sorted(jobs), outdated, files, len(inaccessible), times)
 
 
 def check_origin(index: Index, folder: str, scan: Scan) -> None:
@@ -168,10 +176,8 @@ def in_commits(batches: Iterable[list[Entry]]) -> Iterator[list[Entry]]:
         yield gathered
 
 
-def update(
-    index: Index, folder: str, times: FolderTimes, dask: str | None = None, progress: bool = False
-) -> Changes:
-    scan = look_for_changes(index, folder, times.record)
+def update(index: Index, folder: str, dask: str | None = None, progress: bool = False) -> Changes:
+    scan = look_for_changes(index, folder)
     check_origin(index, folder, scan)
     jobs, outdated = scan.jobs, scan.outdated
     reused = reuse_sketches(index, folder, jobs, outdated)
@@ -195,8 +201,12 @@ def update(
                 index.store(entries)
             advance(len(entries))
 
+    index.remap()
     with index.reading():
-        problems = index.problems()
+        problems, known_times = index.problems(), index.folder_times()
+    if known_times != (times := scan.folder_times if scan.files > ALWAYS_UPDATED else {}):
+        with index.writing():
+            index.set_folder_times(times)
     for name, problem in problems:
         warn_skipped(Path(folder, name), problem)
     skipped = len(problems) + scan.inaccessible

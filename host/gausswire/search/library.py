@@ -4,33 +4,42 @@ import heapq
 import numbers
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from gausswire_hdl.files import FilePath
 from gausswire_hdl.spec.errors import GausswireError
 
 from ..devices import Device, open_device
 from ..pictures.folders import check_folder, list_pictures, map_pictures, warn_skipped
-from ..pictures.labels import LabelChoice
 from ..pictures.picture import UnreadablePicture
 from ..pictures.selection import Region
 from ..progress import progress_bar
 from . import indexing
+from .catalogue import Catalogue, Rows
 from .index import Index, index_path
 from .paper_measure import paper_score
-from .query import DEFAULT_TOLERANCE, Query, make_query, palette_model
-from .ranking import Catalogue, rank
+from .query import Query, make_query
+from .ranking import rank
 
 MEASURES = ("default", "paper")
-ALWAYS_UPDATED = 20_000
-"""Up to this many pictures, looking for changes costs less than the search itself."""
+UPDATED_AT_OPENING = 100_000
+"""Up to this many pictures, a `Library`'s first search looks at every file."""
 
 
 class Hit(NamedTuple):
     path: Path
+    score: float
+
+
+class Tagged(NamedTuple):
+    path: Path
+    tag: str
     score: float
 
 
@@ -39,8 +48,8 @@ class Library:
     >>> for hit in gausswire.Library("photos").search("sunset.jpg", top=5):
     ...     print(hit.path, hit.score)
 
-    The index lives in the user's cache folder. Each search first brings it up to date. Past 20,000
-    pictures that goes by the folders' times, so a file edited in place waits for `update()`.
+    The index lives in the user's cache folder. Each search first brings it up to date. In a large
+    folder that goes by the folders' times, so a file edited in place may wait for `update()`.
     With `refresh=False` everything does. Bad input raises `GausswireError`; unreadable files are
     skipped with a warning to the logger `gausswire`. A device that is given keeps its model.
     """
@@ -60,9 +69,7 @@ class Library:
         self._owns_device = isinstance(device, str)
         self.refresh, self.dask, self.progress = refresh, dask, progress
         self._lock = threading.RLock()
-        self._size = 0
-        self._times = indexing.FolderTimes()
-        self._state = None
+        self._has_updated = False
 
     @property
     def folder(self) -> str:
@@ -77,7 +84,6 @@ class Library:
     def close(self) -> None:
         if index := vars(self).pop("index", None):
             index.close()
-        self._state = None
         if self._owns_device:
             self.device.close()
 
@@ -90,9 +96,8 @@ class Library:
     def update(self) -> indexing.Changes:
         """Index what was added or changed, and forget what was deleted."""
         with self._lock:
-            self._size, times = 0, indexing.FolderTimes()
-            changes = indexing.update(self.index, self.folder, times, self.dask, self.progress)
-            self._size, self._times = changes.pictures, times
+            changes = indexing.update(self.index, self.folder, self.dask, self.progress)
+            self._has_updated = True
             return changes
 
     def search(
@@ -105,23 +110,32 @@ class Library:
         classes: Sequence[object] = (),
         ignore: Sequence[object] = (),
         colors: Sequence[str] | None = None,
-        tolerance: float = DEFAULT_TOLERANCE,
+        tolerance: float | None = None,
+        like: Sequence[Any] = (),
+        unlike: Sequence[Any] = (),
         measure: str = "default",
     ) -> list[Hit]:
         """The `top` pictures most like the reference, best first.
 
         A whole picture (a path or an array) finds similar scenes. With a `region` (x, y, width,
-        height) or a `mask`, or for a model or `colors`, it finds pictures that hold those colours.
+        height) or a `mask`, or for a model or `colors`, it finds pictures that hold those colours,
+        and there may be none.
         Of a mask's labels, `classes` names the wanted ones and `ignore` those that say nothing.
+        Pictures to `like` and `unlike` steer the search, and so do further references in a list.
         """
         if measure not in MEASURES:
             raise GausswireError(f"measure must be one of {MEASURES}, not {measure!r}")
-        if (reference is None) == (colors is None):
-            raise GausswireError("give either a reference or colours to search for")
-        if colors is not None:
-            reference = palette_model([colors] if isinstance(colors, str) else colors, tolerance)
         query = make_query(
-            reference, region, mask, LabelChoice.of(classes, ignore), paper=measure == "paper"
+            reference,
+            region=region,
+            mask=mask,
+            classes=classes,
+            ignore=ignore,
+            colors=colors,
+            tolerance=tolerance,
+            like=like,
+            unlike=unlike,
+            paper=measure == "paper",
         )
         return self.answer(query, top, measure)
 
@@ -129,18 +143,41 @@ class Library:
         if not isinstance(top, numbers.Integral) or top < 1:
             raise GausswireError(f"top must be a whole number from 1 up, not {top!r}")
         with self._lock, self.device.borrowed() as device:
-            if measure == "paper":
-                scores = self._paper_scores(query, device)
-                best = heapq.nlargest(top, scores, key=lambda entry: entry[1])
-                hits = [Hit(Path(path), score) for path, score in best]
-            else:
-                hits = self._from_index(query, device, top)
-        if not hits:
-            raise GausswireError(f"no picture in {self.folder} can be read; name another folder")
-        return hits
+            if measure != "paper":
+                return self._from_index(query, device, top)
+            best = heapq.nlargest(top, self._paper_scores(query, device), key=lambda hit: hit[1])
+        if not best:
+            raise self._nothing_readable()
+        return [Hit(Path(path), score) for path, score in best if score or query.scene]
+
+    def tag(self, examples: Any) -> list[Tagged]:
+        """Every picture's tag, in the order of their paths. The score is low if no tag fits.
+
+        `examples` is a folder with a folder of pictures for each tag, or a mapping from each tag to
+        some paths or arrays.
+        """
+        from .tagging import read_examples, tag_pictures
+
+        known = read_examples(examples)
+        with self._lock:
+            if self.refresh:
+                self.update()
+            with self._catalogue() as (catalogue, names_of):
+                (places, scores), names = tag_pictures(known, catalogue), names_of(catalogue.rows)
+        folder, found = (
+            self.folder,
+            sorted(zip(names, places.tolist(), scores.tolist(), strict=True)),
+        )
+        return [
+            Tagged(Path(folder, name), known.tags[place], score) for name, place, score in found
+        ]
+
+    def _nothing_readable(self) -> GausswireError:
+        return GausswireError(f"no picture in {self.folder} can be read; name another folder")
 
     def _paper_scores(self, query: Query, device: Device) -> Iterator[tuple[str, float]]:
         paths = list_pictures(self.folder)
+        assert query.model
         device.load(query.model)
         with progress_bar(len(paths), "picture", self.progress) as advance:
             for path, counts in map_pictures(lambda picture: device.count(picture.pixels), paths):
@@ -150,23 +187,35 @@ class Library:
                 else:
                     yield path, paper_score(counts, query.model.signature)
 
-    def _from_index(self, query: Query, device: Device, top: int) -> list[Hit]:
-        if self.refresh and (self._size <= ALWAYS_UPDATED or self._times.may_have_changed()):
-            self.update()
+    @contextmanager
+    def _catalogue(self) -> Iterator[tuple[Catalogue, Callable[[Rows], list[str]]]]:
+        """With a function from its rows to their paths within the folder."""
         index = self.index
-        with index.reading():
-            if (state := index.state()) != self._state:
-                self._state = self._loaded = None  # frees the old summaries first
-                self._loaded, self._state = index.summaries(), state
-            assert self._loaded
-            keys, summaries = self._loaded
-            if not len(keys):
-                return []
-            catalogue = Catalogue(summaries, lambda rows: index.miniatures(keys[rows]))
-            rows, scores = rank(query, catalogue, device, top)
-            names = index.paths(keys[rows])
+        with index.scanning() as (keys, summaries, thumbnails):
+            if not len(present := np.flatnonzero(keys > 0)):
+                raise self._nothing_readable()
+            catalogue = Catalogue(
+                summaries, thumbnails, lambda rows: index.miniatures(keys[rows]), present
+            )
+            yield catalogue, lambda rows: index.paths(keys[rows])
+
+    def _can_skip_update(self) -> bool:
+        if not indexing.seems_current(self.index, self.folder):
+            return False
+        with self.index.scanning() as columns:
+            return self._has_updated or len(columns.keys) > UPDATED_AT_OPENING
+
+    def _from_index(self, query: Query, device: Device, top: int) -> list[Hit]:
+        def search() -> tuple[list[str], list[float]]:
+            with self._catalogue() as (catalogue, names_of):
+                rows, scores = rank(query, catalogue, device, top)
+                return names_of(rows), scores.tolist()
+
+        found = search() if not self.refresh or self._can_skip_update() else None
+        if not found or (
+            self.refresh and not indexing.seems_current(self.index, self.folder, found[0])
+        ):
+            self.update()
+            found = search()
         folder = self.folder
-        return [
-            Hit(Path(folder, name), score)
-            for name, score in zip(names, scores.tolist(), strict=True)
-        ]
+        return [Hit(Path(folder, name), score) for name, score in zip(*found, strict=True)]

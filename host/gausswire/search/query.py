@@ -3,45 +3,53 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gausswire_hdl.files import FilePath
-from gausswire_hdl.spec.config import MAX_MEMBERS
 from gausswire_hdl.spec.errors import GausswireError
-from gausswire_hdl.spec.number import STANDARD
 
 from ..arrays import Pixels
-from ..exact.member import Member, gamma_of, nearest_shift
-from ..exact.quantise import snap
 from ..model.model import Model, load
-from ..model.origin import Origin
-from ..pictures.labels import LabelChoice, parse_colour
+from ..parallel import ordered_map
+from ..pictures.labels import LabelChoice
 from ..pictures.picture import Picture
 from ..pictures.reading import as_picture
 from ..pictures.selection import Region, select
-from .sketch import shrink, working_copy
-from .summary import PALETTE, SIDE, palette_codes
+from .colours import Colours
+from .sketch import shrink, summary_of, working_copy
+from .summary import PALETTE, SIDE, SUMMARY_BYTES, palette_codes
 
 SCENE_MEMBERS, OBJECT_MEMBERS = 8, 16
 OBJECT_PIXELS = 2000
 """An object is shrunk to about this area, as a working copy would show it, before it is learnt."""
-DEFAULT_TOLERANCE = 40.0
-TOLERANCES = (8, 200)
+MAX_JUDGED = 1000
+NONE_JUDGED = np.empty((0, SUMMARY_BYTES), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    model: Model
+    model: Model | None = None
+    """Of the reference, if there is one."""
     picture: Picture | None = None
     """The reference, or its chosen part."""
     scene: Picture | None = None
-    """The working copy of a whole reference. Without one, the colours are sought anywhere."""
+    """The working copy of a whole reference. Without one, its colours are sought anywhere."""
     object_pixels: Pixels | None = None
     """The pixels of a region or a mask, at about the scale of a miniature."""
+    colours: Colours | None = None
+    """Typed ones, which every hit must hold."""
+    liked: NDArray[np.uint8] = field(default_factory=NONE_JUDGED.copy)
+    unliked: NDArray[np.uint8] = field(default_factory=NONE_JUDGED.copy)
+    """Summaries. Where there are any, a scene is among the liked."""
+
+    @property
+    def has_feedback(self) -> bool:
+        return len(self.liked) + len(self.unliked) > 0
 
 
 def learn(pixels: Pixels, members: int, *, tight: bool = False) -> Model:
@@ -49,24 +57,6 @@ def learn(pixels: Pixels, members: int, *, tight: bool = False) -> Model:
 
     fit = training.TIGHT if tight else training.GENEROUS
     return training.train([pixels], training.Settings(members, fit=fit))
-
-
-def palette_model(colours: Sequence[str], tolerance: float = DEFAULT_TOLERANCE) -> Model:
-    """A member for each colour, which accepts what lies within `tolerance` of it in RGB."""
-    if not TOLERANCES[0] <= tolerance <= TOLERANCES[1]:
-        raise GausswireError("the tolerance must be from {} to {} levels".format(*TOLERANCES))
-    if not 1 <= len(colours) <= MAX_MEMBERS:
-        raise GausswireError(f"give from 1 to {MAX_MEMBERS} colours, not {len(colours)}")
-    shift = min(max(nearest_shift(0.7 / tolerance**2), STANDARD.min_shift), STANDARD.max_shift)
-    gamma, members = gamma_of(shift), []
-    for text in map(str.strip, colours):
-        if not (colour := parse_colour(text)):
-            raise GausswireError(f"{text!r} is not a colour; write '#e07a1f' in quotes, or a name")
-        rho = math.exp(-gamma * (tolerance**2 + 0.5))
-        members.append(
-            snap(Member(np.array([colour], np.float64), np.ones(1), gamma, rho), STANDARD).member
-        )
-    return Model(tuple(members), origin=Origin(np.full(len(members), 1 / len(members))))
 
 
 def is_model_file(path: FilePath) -> bool:
@@ -85,13 +75,8 @@ def trimmed(picture: Picture) -> Picture:
     return Picture(picture.rgb[box], picture.visible[box])
 
 
-def make_query(
-    reference: Any,
-    region: Region | None,
-    mask: Any,
-    choice: LabelChoice | None = None,
-    *,
-    paper: bool,
+def query_for(
+    reference: Any, region: Region | None, mask: Any, choice: LabelChoice, paper: bool
 ) -> Query:
     """`reference` is a picture or a model: its path, an H × W × 3 array, or the object."""
     is_path = isinstance(reference, str | os.PathLike)
@@ -106,7 +91,7 @@ def make_query(
     picture = as_picture(reference, SIDE if is_whole and not paper else None)
     picture = select(picture, region, mask, choice)
     if paper:
-        return Query(learn(picture.pixels, SCENE_MEMBERS), picture)
+        return Query(learn(picture.pixels, SCENE_MEMBERS), picture, picture if is_whole else None)
     if is_whole:
         scene = working_copy(picture)
         return Query(learn(PALETTE[palette_codes(scene.pixels)], SCENE_MEMBERS), picture, scene)
@@ -117,3 +102,52 @@ def make_query(
     return Query(
         learn(object_pixels, OBJECT_MEMBERS, tight=True), picture, object_pixels=object_pixels
     )
+
+
+def several(given: Any) -> list[Any]:
+    """A list of pictures as it is, and one picture, even of nested lists, as a list of one."""
+    if isinstance(given, list | tuple) and not (given and isinstance(given[0], list | tuple)):
+        return list(given)
+    return [] if given is None else [given]
+
+
+def summaries_of(pictures: list[Any]) -> NDArray[np.uint8]:
+    if len(pictures) > MAX_JUDGED:
+        raise GausswireError(
+            f"give at most {MAX_JUDGED:,} pictures as examples, not {len(pictures):,}"
+        )
+    return np.array([*ordered_map(summary_of, pictures)], np.uint8).reshape(-1, SUMMARY_BYTES)
+
+
+def make_query(
+    reference: Any = None,
+    *,
+    region: Region | None = None,
+    mask: Any = None,
+    classes: Sequence[object] = (),
+    ignore: Sequence[object] = (),
+    colors: str | Sequence[str] | None = None,
+    tolerance: float | None = None,
+    like: Any = (),
+    unlike: Any = (),
+    paper: bool = False,
+) -> Query:
+    """From the arguments of `Library.search`."""
+    references, liked, unliked = several(reference), several(like), several(unlike)
+    if not references and liked:
+        references, liked = liked, []
+    liked += references[1:]
+    if not references and colors is None:
+        raise GausswireError("give a reference, colours to search for, or both")
+    if paper and (liked or unliked or (references and colors is not None)):
+        raise GausswireError("the paper's measure takes one reference, or colours, and no more")
+    if not references and (region is not None or mask is not None):
+        raise GausswireError("a region or a mask needs a picture as the reference")
+    colours = None if colors is None else Colours.of(colors, tolerance, all_exact=paper)
+    if references:
+        query = query_for(references[0], region, mask, LabelChoice.of(classes, ignore), paper)
+    else:
+        query = Query(colours.exact if colours and paper else None)
+    if query.scene and (liked or unliked):
+        liked.insert(0, references[0])
+    return replace(query, colours=colours, liked=summaries_of(liked), unliked=summaries_of(unliked))

@@ -1,12 +1,13 @@
 """All that the index keeps of a picture: its summary, and a miniature for the ensemble."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from ..pictures.picture import Picture
+from ..pictures.reading import as_picture
 from .summary import SIDE, describe, palette_codes
 
 CELLS = 48
@@ -14,6 +15,8 @@ HIDDEN = 1 << 15
 """The code of a transparent cell, just past the palette."""
 MINIATURE = np.dtype([("colours", "<u2", (CELLS, CELLS)), ("textures", "u1", (CELLS, CELLS // 2))])
 """A palette code for each cell, and its class of texture, two to a byte."""
+THUMBNAIL = np.dtype(("<u2", (CELLS // 2, CELLS // 2)))
+"""Every other code of every other row."""
 CELL_CENTRES = (2 * np.arange(CELLS) + 1) * SIDE // (2 * CELLS)
 
 
@@ -51,3 +54,8 @@ def sketch(working: Picture) -> Sketch:
     colours = np.where(visible, palette_codes(rgb), HIDDEN)
     packed = textures[:, ::2] | textures[:, 1::2] << 4
     return Sketch(summary.tobytes(), colours.astype("<u2").tobytes() + packed.tobytes())
+
+
+def summary_of(picture: Any) -> NDArray[np.uint8]:
+    """Of a path or an array, as the index would have it."""
+    return np.frombuffer(sketch(working_copy(as_picture(picture, SIDE))).summary, np.uint8)

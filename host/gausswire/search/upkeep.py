@@ -10,6 +10,7 @@ from gausswire_hdl.files import cache_folder
 from gausswire_hdl.spec.errors import GausswireError
 
 from .index import Index
+from .mapped import mapped_files, remove_orphans
 from .origin import Origin
 
 PRESENT, DELETED, UNPLUGGED, UNKNOWN, UNREADABLE = (
@@ -49,8 +50,12 @@ def state_of(origin: Origin | None) -> str:
     return DELETED if is_gone(Path(origin.path)) else PRESENT
 
 
+def bytes_on_disk(index: Path) -> int:
+    return sum(path.stat().st_size for path in (index, *mapped_files(index)))
+
+
 def summarise(path: Path) -> IndexSummary:
-    size = path.stat().st_size
+    size = bytes_on_disk(path)
     try:
         with closing(Index(path)) as index, index.reading():
             origin = index.origin()
@@ -68,10 +73,12 @@ def list_indexes() -> list[IndexSummary]:
 
 def prune_indexes() -> Iterator[IndexSummary]:
     """Delete the index of each deleted folder, and from the others each deleted photo."""
+    remove_orphans(cache_folder("indexes"))
     for summary in list_indexes():
         path = Path(summary.index)
         if summary.state == DELETED:
-            path.unlink()
+            for file in (*mapped_files(path), path):
+                file.unlink()
             yield replace(summary, pictures=0, bytes=0, removed=summary.pictures)
         elif summary.state == PRESENT and summary.folder:
             with closing(Index(path)) as index:

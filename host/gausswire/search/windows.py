@@ -1,6 +1,8 @@
 """Scoring miniatures by the window that looks most like an object."""
 
 import itertools
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numba import njit
@@ -8,23 +10,14 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..jit import kernel
-from ..parallel import ordered_map, spans
 from .scoring import PaletteMasks, brightened
 from .sketch import CELLS, HIDDEN
 from .summary import PALETTE
 
-GRID = 12
-STEP = CELLS // GRID
-WINDOWS = np.array(
-    [
-        (y, x, y + tall, x + wide)
-        for tall, wide in itertools.product((2, 3, 4, 5, 7, 9, 12), repeat=2)
-        if max(tall, wide) <= 3 * min(tall, wide)
-        for y in range(GRID - tall + 1)
-        for x in range(GRID - wide + 1)
-    ],
-    np.uint32,  # unsigned indices spare Numba its check for negative ones
-)
+STEP = 4
+"""Cells along each side of a block. Windows are made of whole blocks."""
+WINDOW_SIDES = {CELLS: (2, 3, 4, 5, 7, 9, 12), CELLS // 2: (1, 2, 3, 4, 6)}
+"""In blocks, for a miniature and for a thumbnail."""
 ENOUGH = 0.7
 """A window is part background, so this much of a member's share counts as all of it."""
 ABSENT = 0.02
@@ -36,10 +29,23 @@ TIE_BREAK = 0.01
 Sums = NDArray[np.float32]
 
 
+@cache
+def windows_for(cells: int) -> NDArray[np.uint32]:
+    """Top, left, bottom and right. Unsigned indices spare Numba its check for negative ones."""
+    windows = [
+        (y, x, y + tall, x + wide)
+        for tall, wide in itertools.product(WINDOW_SIDES[cells], repeat=2)
+        if max(tall, wide) <= 3 * min(tall, wide)
+        for y in range(cells // STEP - tall + 1)
+        for x in range(cells // STEP - wide + 1)
+    ]
+    return np.array(windows, np.uint32)
+
+
 @njit(inline="always")
 def _integrate(sums: Sums) -> None:
-    for y in range(1, GRID + 1):
-        for x in range(1, GRID + 1):
+    for y in range(1, len(sums)):
+        for x in range(1, len(sums)):
             here, above, left, corner = (
                 sums[y, x],
                 sums[y - 1, x],
@@ -58,17 +64,22 @@ def _inside(sums: Sums, top: int, left: int, bottom: int, right: int, index: int
 
 @kernel(fastmath=True)
 def _best_windows(
-    colours: NDArray[np.uint16], votes: Sums, bins: NDArray[np.uint8], roots: Sums
+    colours: NDArray[np.uint16],
+    windows: NDArray[np.uint32],
+    votes: Sums,
+    bins: NDArray[np.uint8],
+    roots: Sums,
 ) -> Floats:
     """`votes[code, i]` is 1/rᵢ if member i accepts the colour; `roots` is √histogram, or empty."""
-    members = votes.shape[1]
+    members, cells = votes.shape[1], colours.shape[1]
+    grid = cells // STEP
     scores = np.zeros(len(colours))
-    sums = np.zeros((GRID + 1, GRID + 1, members), np.float32)
-    counts = np.zeros((GRID + 1, GRID + 1, HISTOGRAM_BINS + 1), np.float32)
+    sums = np.zeros((grid + 1, grid + 1, members), np.float32)
+    counts = np.zeros((grid + 1, grid + 1, HISTOGRAM_BINS + 1), np.float32)
     for picture in range(len(colours)):
         sums[:], counts[:] = 0, 0
-        for y in range(CELLS):
-            for x in range(CELLS):
+        for y in range(cells):
+            for x in range(cells):
                 code, row, column = (
                     min(colours[picture, y, x], HIDDEN),
                     y // STEP + 1,
@@ -80,9 +91,9 @@ def _best_windows(
         _integrate(sums)
         _integrate(counts)
         best = 0.0
-        for window in range(len(WINDOWS)):
-            top, left = WINDOWS[window, 0], WINDOWS[window, 1]
-            bottom, right = WINDOWS[window, 2], WINDOWS[window, 3]
+        for window in range(len(windows)):
+            top, left = windows[window, 0], windows[window, 1]
+            bottom, right = windows[window, 2], windows[window, 3]
             area = np.int64(bottom - top) * np.int64(right - left)
             scale, likeness = np.float32(1 / (area * STEP * STEP)), 1.0
             if len(roots):
@@ -92,7 +103,7 @@ def _best_windows(
                         np.sqrt(_inside(counts, top, left, bottom, right, index)) * roots[index]
                     )
                 likeness = overlap * overlap * scale
-            likeness *= 1 - TIE_BREAK * (1 - area / GRID**2)
+            likeness *= 1 - TIE_BREAK * (1 - area / grid**2)
             if likeness <= best:  # the members can only lower it
                 continue
             product = 1.0
@@ -120,26 +131,20 @@ def histogram_of(pixels: NDArray[np.uint8], gain: float) -> tuple[NDArray[np.uin
     )
 
 
-def window_scores(
-    masks: PaletteMasks,
-    shares: Floats,
-    miniatures: NDArray,
-    pixels: NDArray[np.uint8] | None,
-    gain: float,
-) -> Floats:
-    """In the best window, the geometric mean over the members of tᵢ/rᵢ.
+def window_scorer(
+    masks: PaletteMasks, shares: Floats, pixels: NDArray[np.uint8] | None, gain: float
+) -> Callable[[NDArray[np.uint16]], Floats]:
+    """For miniatures or thumbnails: in the best window, the geometric mean of the members' tᵢ/rᵢ.
 
     Where the object's `pixels` are known, that is multiplied by the squared Bhattacharyya
     coefficient of the two histograms, which sees how colours are spread within a member.
     """
     (members,) = np.nonzero(shares)
     if not len(members):
-        return np.zeros(len(miniatures))
-    votes = np.ascontiguousarray((masks[:, None] >> members & 1) / shares[members], np.float32)
+        return lambda colours: np.zeros(len(colours))
+    accepts = masks[:, None] >> members.astype(masks.dtype) & 1
+    votes = np.ascontiguousarray(accepts / shares[members], np.float32)
     bins, roots = np.zeros(HIDDEN + 1, np.uint8), np.zeros(0, np.float32)
     if pixels is not None:
         bins, roots = histogram_of(pixels, gain)
-    parts = [np.array(miniatures["colours"][span]) for span in spans(len(miniatures), 128)]
-    return np.concatenate(
-        list(ordered_map(lambda part: _best_windows(part, votes, bins, roots), parts))
-    )
+    return lambda colours: _best_windows(colours, windows_for(colours.shape[1]), votes, bins, roots)

@@ -7,9 +7,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.svm import OneClassSVM
 
 from gausswire import ColorEnsemble, GausswireError
-from gausswire.exact.member import gamma_of
+from gausswire.exact.member import gamma_of, gaussian_kernel
 from gausswire.exact.verify import verify
 from gausswire.learn.clustering import find_clusters
+from gausswire.learn.one_class import solve_one_class
 from support import boundary_colours, float_counts, float_masks, photo, photo_model
 
 RANDOM = np.random.default_rng(0)
@@ -110,3 +111,16 @@ def test_fewer_vectors_are_as_exact_and_decide_nearly_alike(vectors, least):
     assert verify(small).differing == 0
     ours, theirs = (model.decision_function(pixels) > 0 for model in (small, photo_model()))
     assert np.median((ours & theirs).sum(axis=0) / (ours | theirs).sum(axis=0)) > least
+
+
+@pytest.mark.parametrize(
+    ("count", "nu"), [(500, 0.02), (120, 0.1), (40, 0.005), (2, 0.5), (1, 0.02)]
+)
+def test_the_solver_finds_libsvms_decision_function(count, nu):
+    pixels = (
+        np.random.default_rng(0).permutation(photo().reshape(-1, 3)[::99])[:count].astype(float)
+    )
+    alpha, rho = solve_one_class(pixels, 1e-4, nu)
+    expected = OneClassSVM(nu=nu, gamma=1e-4, tol=1e-6).fit(pixels).decision_function(pixels)
+    assert alpha.sum() == pytest.approx(nu * count)
+    assert gaussian_kernel(pixels, pixels, 1e-4) @ alpha - rho == pytest.approx(expected, abs=3e-3)

@@ -12,8 +12,10 @@ import pytest
 from PIL import Image
 
 import gausswire
-from gausswire.search import indexing, library
+from gausswire.search import indexing
 from gausswire.search.index import index_path
+from gausswire.search.mapped import mapped_files
+from gausswire.search.sketch import MINIATURE
 from support import photo, photo_model
 
 
@@ -31,12 +33,15 @@ def miniature_pieces(folder, name):
     with closing(sqlite3.connect(index_path(folder))) as database:
         (miniature,) = database.execute(query, (name,)).fetchone()
     pieces = [miniature[start : start + 200] for start in range(0, 4600, 200)]
-    assert any_stored(folder, pieces)
+    pieces.append(np.frombuffer(miniature, MINIATURE)["colours"][0, ::2, ::2].tobytes())
+    assert any_stored(folder, pieces[:-1])
+    assert any_stored(folder, pieces[-1:])
     return pieces
 
 
 def any_stored(folder, pieces):
-    return any(piece in index_path(folder).read_bytes() for piece in pieces)
+    files = index_path(folder).parent.iterdir()
+    return any(piece in file.read_bytes() for file in files for piece in pieces)
 
 
 def listed(run, option="--list"):
@@ -68,7 +73,30 @@ def test_pruning_removes_the_index_of_a_deleted_folder(run, folder):
     shutil.rmtree(folder.parent)
     assert listed(run) == [(str(folder), "deleted", 3)]
     assert "deleted" in run("index", "--prune")[1]
-    assert listed(run) == []
+    assert not list(index_path(folder).parent.iterdir())
+
+
+def test_the_mapped_files_are_made_again_or_swept_away(run, folder):
+    before = gausswire.Library(folder).search(photo())
+    for harm in (Path.unlink, lambda path: path.write_bytes(b"short")):
+        for place in range(3):
+            harm(mapped_files(index_path(folder))[place])
+            assert gausswire.Library(folder, refresh=False).search(photo()) == before
+    index_path(folder).unlink()
+    assert listed(run, "--prune") == []
+    assert not list(index_path(folder).parent.iterdir())
+
+
+def test_a_changing_folder_ranks_as_a_fresh_index_does(folder):
+    opened = gausswire.Library(folder)
+    for step in range(8):
+        Image.fromarray(photo()[step * 20 :: 2, ::5]).save(folder / f"{step % 2}.png")
+        hits = opened.search(photo()), opened.search(colors="green")
+    assert sum(path.stat().st_size for path in mapped_files(index_path(folder))) < 7 * 2100
+    opened.close()
+    index_path(folder).unlink()
+    fresh = gausswire.Library(folder)
+    assert hits == (fresh.search(photo()), fresh.search(colors="green"))
 
 
 @pytest.mark.parametrize("mounted_on", ["disk", "disk/photos"])
@@ -92,7 +120,8 @@ def test_an_index_of_version_1_reads_again_only_what_it_misread(run, folder):
     run("index", folder)
     with closing(sqlite3.connect(index_path(folder))) as database:
         database.executescript(
-            """DROP TABLE origin; PRAGMA user_version = 1;
+            """DROP TABLE origin; DROP TABLE folders; DROP TABLE mapped; DROP TABLE removed;
+            DROP TRIGGER note_removal; PRAGMA user_version = 1;
             UPDATE pictures SET problem = x'3f' WHERE path = CAST('0.png' AS BLOB)"""
         )
     assert listed(run, "--prune") == [(None, "unknown", 3)]
@@ -111,7 +140,7 @@ def test_a_library_keeps_its_folder_across_chdir(folder, tmp_path, monkeypatch):
 
 
 def test_a_large_library_sees_changes_by_its_folders_times(folder, monkeypatch):
-    monkeypatch.setattr(library, "ALWAYS_UPDATED", 0)
+    monkeypatch.setattr(indexing, "ALWAYS_UPDATED", 0)
     (folder / "inner").mkdir()
     for path in (folder, folder / "inner"):
         os.utime(path, (1e9, 1e9))
@@ -124,8 +153,10 @@ def test_a_large_library_sees_changes_by_its_folders_times(folder, monkeypatch):
         late := folder / "inner/a.png"
     )
     assert opened.search(colors="magenta")[0].path == late
-    late.unlink()
-    assert late not in [hit.path for hit in opened.search(colors="magenta")]
+    os.utime(late.parent, (2e8, 2e8))
+    opened.update()
+    Image.fromarray(photo()[::40, ::40]).save(late)  # in place, which no folder's time shows
+    assert opened.search(colors="magenta") == []
 
 
 @pytest.mark.parametrize("name", ["cpu", "sim"])

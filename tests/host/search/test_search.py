@@ -12,7 +12,7 @@ from PIL import Image
 import gausswire
 from gausswire.pictures import reading
 from gausswire.pictures.picture import Picture
-from gausswire.search import indexing, ranking
+from gausswire.search import indexing, objects
 from gausswire.search.evaluation import deform, retrieval_scores
 from support import photo
 
@@ -71,22 +71,23 @@ def test_an_object_is_found_whatever_surrounds_it(folder, monkeypatch):
     mask = np.zeros(reference.shape[:2], bool)
     mask[10:70, 10:70] = True
     library = gausswire.Library(folder)
-    for candidates in (ranking.OBJECT_CANDIDATES, 3):
-        monkeypatch.setattr(ranking, "OBJECT_CANDIDATES", candidates)
+    for candidates, scanned in ((100, 100), (3, 100), (3, 6)):
+        monkeypatch.setattr(objects, "CANDIDATES", candidates)
+        monkeypatch.setattr(objects, "THUMBNAILS_SCANNED", scanned)
         for query in (
             {"reference": reference, "region": (10, 10, 60, 60)},
             {"reference": reference, "mask": mask},
             {"reference": gausswire.ColorEnsemble().fit(flag)},
             {"colors": ["magenta", "#0f0", "0000ff"]},
         ):
-            assert library.search(**query)[0].path.name == "holder.png"
+            assert library.search(**query, top=1)[0].path.name == "holder.png"
 
 
 def test_the_tolerance_is_a_distance(folder):
     save(folder / "near.png", np.full((9, 9, 3), (150, 20, 220), np.uint8))
     for tolerance, found in ((20, False), (40, True)):
         hits = gausswire.Library(folder).search(colors=["rgb(120,20,220)"], tolerance=tolerance)
-        assert (hits[0].score > 0.9) == found
+        assert hits == [(folder / "near.png", 1)] * found
 
 
 @pytest.mark.parametrize("options", [[], ["--region", "10,10,80,80"]])
@@ -122,7 +123,7 @@ def test_the_index_follows_the_folder(folder, monkeypatch):
 
 def test_an_open_library_sees_a_new_file(folder):
     library = gausswire.Library(folder)
-    library.search(colors=["magenta"])
+    assert library.search(colors=["magenta"]) == []
     save(folder / "late.png", np.full((9, 9, 3), (255, 0, 255), np.uint8))
     assert library.search(colors=["magenta"])[0].path.name == "late.png"
 
@@ -170,7 +171,7 @@ def test_odd_names_links_and_bad_files_are_harmless(run, folder, tmp_path):
     for _ in range(2):
         status, output, messages = run(*command)
         paths = [Path(hit["path"]).name for hit in json.loads(output)]
-        assert (status, len(paths), set(paths[:4])) == (0, len(SCENES) + 4, set(names))
+        assert (status, sorted(paths)) == (0, sorted(names))
         assert all(name in messages for name in ("bad.jpg", "dangling.jpg", "pipe.png"))
     text = page.read_text("utf-8")
     assert "<img src=x" not in text

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
 from ...arrays import Floats
 
@@ -138,6 +137,8 @@ def move_basis(
     classes: Sequence[Entries], basis: Floats, objective: Objective, bounds: tuple[float, float]
 ) -> Floats:
     """The basis after some steps of L-BFGS on the two objectives."""
+    from scipy.optimize import minimize
+
     twin, unit = unsolved(basis, objective), 0.25 / np.sqrt(objective.gamma)
 
     def loss_and_slope(flat: Floats) -> tuple[float, Floats]:

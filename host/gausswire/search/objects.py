@@ -1,0 +1,78 @@
+"""Ranking pictures by how well some window of each holds an object's colours."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats
+from ..devices import Device
+from ..parallel import ordered_map, spans
+from . import first_stage, scoring
+from .catalogue import Catalogue, Ranking, Rows, lowest
+from .query import Query
+from .sketch import HIDDEN
+from .summary import FINE_COLOURS, PALETTE, colour_bins
+from .windows import window_scorer
+
+THUMBNAILS_SCANNED, CANDIDATES = 250_000, 2000
+GAINS = (1.0, 0.93, 1.07)
+RELIT_CANDIDATES = 300
+"""How many of the best are tried in dimmer and brighter light too."""
+LEAST_MATCH = 0.02
+PICTURES_A_JOB = 256
+
+
+def colour_shares(masks: scoring.PaletteMasks, signature: Floats) -> Floats:
+    """The model's mass in each of the summary's fine colours."""
+    bins, shares = colour_bins(PALETTE)[:, 0], np.zeros(FINE_COLOURS)
+    for member, share in enumerate(signature):
+        accepted = np.bincount(bins, masks[:HIDDEN] >> member & 1, FINE_COLOURS)
+        shares += share * accepted / max(accepted.sum(), 1)
+    return shares / max(shares.sum(), 1e-9)
+
+
+def match(
+    query: Query, masks: scoring.PaletteMasks, gain: float, colours: NDArray, rows: Rows
+) -> Floats:
+    """For these rows of `colours`, which are thumbnails or miniatures."""
+    assert query.model
+    signature = query.model.signature
+    if query.object_pixels is None:  # a taught model's signature also counts what is around it
+        signature = signature / np.clip(signature.sum(), 1e-9, 1)
+    best_windows: Callable = window_scorer(masks, signature, query.object_pixels, gain)
+
+    def of_some(span: slice) -> Floats:
+        scores = best_windows(part := np.array(colours[rows[span]]))
+        if query.object_pixels is None:  # many have a perfect window, so more of the colours wins
+            scores *= (1 + scoring.shares_in(part, masks != 0)) / 2
+        return scores
+
+    return np.concatenate(list(ordered_map(of_some, spans(len(rows), PICTURES_A_JOB))))
+
+
+def short_list(query: Query, catalogue: Catalogue, device: Device, count: int) -> Rows:
+    """By the same measure on thumbnails, of those that have enough of the colours at all."""
+    assert query.model
+    rows = catalogue.rows
+    if len(rows) <= count:
+        return rows
+    masks = scoring.label_palette(device, np.ones(HIDDEN, bool))
+    if len(rows) > (scanned := max(THUMBNAILS_SCANNED, count)):
+        shares = colour_shares(masks, query.model.signature)
+        rows = np.sort(
+            catalogue.lowest(-first_stage.presence(catalogue.summaries, shares), scanned)
+        )
+    return np.sort(rows[lowest(-match(query, masks, 1, catalogue.thumbnails, rows), count)])
+
+
+def rank_objects(query: Query, catalogue: Catalogue, device: Device, top: int) -> Ranking:
+    device.load(query.model)
+    rows = short_list(query, catalogue, device, max(top, CANDIDATES))
+    colours = catalogue.miniatures(rows)["colours"]
+    scores, chosen = np.zeros(len(rows)), np.arange(len(rows))
+    for gain in GAINS if query.object_pixels is not None else GAINS[:1]:
+        masks = scoring.label_palette(device, scoring.codes_in(colours[chosen]), gain)
+        scores[chosen] = np.maximum(scores[chosen], match(query, masks, gain, colours, chosen))
+        chosen = lowest(-scores, RELIT_CANDIDATES)
+    return Ranking.of(rows[scores >= LEAST_MATCH], scores[scores >= LEAST_MATCH])
