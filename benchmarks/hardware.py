@@ -153,7 +153,6 @@ SETTINGS = {
     "ulx3s-85f, camera and monitor": (trained, {"camera": CameraSettings(monitor=True)}),
     "icesugar, standard": (trained, {}),
     "ulx3s-12f, standard": (trained, {}),
-    "ulx3s-45f, 320x240@90": (trained, {"rate": 320 * 240 * 90}),
     "ulx3s-45f, 6 vectors, 1920x1080@60": (reduced[6], {"rate": FULL_HD}),
     "ulx3s-85f, 8 vectors, --rate 148500000": (reduced[8], {"rate": 148.5e6, "exhaustive": True}),
     "ulx3s-85f, 12 vectors, 1920x1080@60": (reduced[12], {"rate": FULL_HD, "exhaustive": True}),

@@ -1,4 +1,7 @@
-"""Ranking quality on the two labelled sets, for each measure and with each stage left out."""
+"""Ranking quality on the two labelled sets, for each measure and with each stage left out.
+
+`--without WORD` leaves out only the stage with that word in its name.
+"""
 
 import contextlib
 from pathlib import Path
@@ -66,10 +69,12 @@ def measure(folder, with_paper):
             orders = {"HSV histogram": np.argsort(-histograms @ histograms[row])}
             firsts = {"HSV histogram": np.argmax(histograms @ hsv_histogram(deformed.rgb))}
             query, moved = make_query(path), make_query(deformed)
-            orders |= {name: by_library(query, name) for name in VARIANTS}
-            firsts |= {name: by_library(moved, name)[0] for name in DEFORMED_VARIANTS}
-            everything = orders["without the first stage's cut"]
-            kept.append(np.isin(everything[1:11], orders["Default"][1:11]).mean())
+            orders |= {name: by_library(query, name) for name in variants}
+            firsts |= {
+                name: by_library(moved, name)[0] for name in variants if name in DEFORMED_VARIANTS
+            }
+            if (everything := orders.get("without the first stage's cut")) is not None:
+                kept.append(np.isin(everything[1:11], orders["Default"][1:11]).mean())
             exact.append(np.array_equal(pictures[orders["Default"][0]].rgb, pictures[row].rgb))
         for name, order in orders.items():
             relevant = labels[order[order != row]] == labels[row]
@@ -88,10 +93,13 @@ def measure(folder, with_paper):
         ),
     )
     if kept:
-        print(f"Top ten kept: {np.mean(kept):.1%}. Exact copy first: {np.mean(exact):.1%}")
+        print(f"Top ten kept: {np.mean(kept):.1%}")
+    if exact:
+        print(f"Exact copy first: {np.mean(exact):.1%}")
 
 
-options = arguments(__doc__, sets="corel1k,caltech20", measures="default,paper")
+options = arguments(__doc__, sets="corel1k,caltech20", measures="default,paper", without="")
+variants = [name for name in VARIANTS if name == "Default" or options.without in name]
 use_scratch_cache()
 for kind in options.measures.split(","):
     for name in options.sets.split(","):

@@ -24,7 +24,7 @@ CAMERA_PINS = {
     **{"data": "3+ 3- 4+ 4- 5+ 5- 6+ 6-", "triggered": "7+", "wire": "7-"},
 }
 CAMERA = CameraWiring(
-    CoreConfig(clock_hz=75_000_000, camera=True),
+    CoreConfig(clock_hz=CLOCK_HZ, camera=True),
     xclk_hz=25_000_000,
     pins={name: on("gpio_0", pins) for name, pins in CAMERA_PINS.items()},
     led="led",
@@ -32,7 +32,7 @@ CAMERA = CameraWiring(
     pull_up={"PULLMODE": "UP"},
     has_monitor=True,
 )
-"""Its comparators take 144 multipliers, so only the largest chip has it."""
+"""Its 56 lanes and its pictures fill the 85F, so no smaller chip has it."""
 
 
 def platform(size: int) -> type[Any]:

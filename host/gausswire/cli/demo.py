@@ -34,11 +34,18 @@ def add_arguments(command: ArgumentParser) -> None:
     """It has none."""
 
 
+def sample_path(name: str) -> str:
+    """Of a photo that scikit-learn comes with, which is slow to import."""
+    from importlib import metadata
+
+    return str(metadata.distribution("scikit-learn").locate_file(f"sklearn/datasets/images/{name}"))
+
+
 def sample_photo(name: str) -> "Pixels":
     import numpy as np
-    from sklearn.datasets import load_sample_image
+    from PIL import Image
 
-    return np.asarray(load_sample_image(name))
+    return np.asarray(Image.open(sample_path(name)))
 
 
 def sample_library() -> "dict[str, Pixels]":

@@ -9,7 +9,7 @@ from gausswire_hdl.spec.number import STANDARD, NumberFormat
 
 from ..exact.member import Member, gamma_of
 from ..exact.quantise import Snapped, snap
-from .evidence import Cloud
+from .evidence import CELL_BITS, Cloud
 from .twin.batch import Entries, Objective, Twin, choose_basis, move_basis, solve
 from .weighing import TOTAL_WEIGHT, Sides, unmarked_colours
 
@@ -21,6 +21,7 @@ MIN_GAIN, MIN_MENDED = 0.25, 0.0005
 C_OWN, C_OTHER, RIDGE = 3.0, 10.0, 0.1
 MAX_CANDIDATES = 400
 """On each side, for the basis."""
+DRAFT_COLOURS, DRAFT_CANDIDATES = 500, 80
 MAX_DIFFERING = 50
 REGULARISATIONS = ((1, 0), (2, 0.06), (4, 0.1), (16, 0.15), (64, 0.2))
 """Times the usual ridge, and the least |ρ|, to try until few enough colours differ. Rounding error
@@ -32,12 +33,17 @@ def entries_of(sides: Sides) -> list[Entries]:
     return [Cloud(*rejected), sides.accepted]
 
 
-def candidates_in(cloud: Cloud, shift: int) -> np.ndarray:
-    """The mean colours of cells about as wide as the kernel."""
-    bits = shift // 2
-    while len((merged := Cloud.joined(cloud, bits=bits)).weights) > MAX_CANDIDATES:
+def coarsened(cloud: Cloud, bits: int, most: int) -> Cloud:
+    """In cells at least this many bits wide, and wide enough to be so few."""
+    while len((merged := Cloud.joined(cloud, bits=bits)).weights) > most:
         bits += 1
-    return np.rint(merged.colours)
+    return merged
+
+
+def candidates_in(sides: Sides, shift: int, most: int) -> np.ndarray:
+    """The mean colours of cells about as wide as the kernel."""
+    clouds = (coarsened(side, shift // 2, most) for side in (sides.rejected, sides.accepted))
+    return np.unique(np.rint(np.vstack([cloud.colours for cloud in clouds])), axis=0)
 
 
 def share_wrong(twin: Twin, sides: Sides) -> float:
@@ -52,10 +58,8 @@ def share_wrong(twin: Twin, sides: Sides) -> float:
 def fit_twin(sides: Sides) -> Twin:
     def with_kernel(shift: int) -> Twin:
         objective = Objective(gamma_of(shift), C_OWN, C_OTHER, RIDGE)
-        candidates = [candidates_in(side, shift) for side in (sides.rejected, sides.accepted)]
-        basis = choose_basis(
-            entries, np.unique(np.vstack(candidates), axis=0), MAX_VECTORS, objective
-        )
+        candidates = candidates_in(sides, shift, MAX_CANDIDATES)
+        basis = choose_basis(entries, candidates, MAX_VECTORS, objective)
         moved = move_basis(entries, basis, objective, bounds=(0, 255))
         return solve(entries, np.unique(np.rint(moved), axis=0), objective)
 
@@ -73,6 +77,17 @@ def as_member(twin: Twin, least_rho: float = 0) -> Member:
     bias, *alpha = twin.expansion
     rho = math.copysign(max(abs(bias), least_rho), -bias)
     return Member(twin.basis, np.array(alpha), twin.objective.gamma, rho)
+
+
+def draft_member(sides: Sides, shift: int) -> Member:
+    """Many times quicker than `fit_member`: with fewer colours and one kernel, and not snapped."""
+    rejected, accepted = (coarsened(side, CELL_BITS + 1, DRAFT_COLOURS) for side in sides[:2])
+    sides = Sides(rejected, accepted, sides.plenty)
+    entries, objective = entries_of(sides), Objective(gamma_of(shift), C_OWN, C_OTHER, RIDGE)
+    basis = choose_basis(
+        entries, candidates_in(sides, shift, DRAFT_CANDIDATES), MAX_VECTORS, objective
+    )
+    return as_member(solve(entries, basis, objective))
 
 
 def fit_member(sides: Sides, number: NumberFormat) -> Snapped:

@@ -28,21 +28,24 @@ def cell_of(colours: NDArray, bits: int = CELL_BITS) -> NDArray[np.intp]:
 
 
 def sums_by_cell(colours: NDArray, columns: NDArray, bits: int) -> NDArray:
-    """The first column must be positive."""
+    """Of the cells whose first column comes to more than 0."""
     cells = cell_of(colours, bits)
     sums = np.stack([np.bincount(cells, column) for column in columns.T], axis=1)
     return sums[sums[:, 0] > 0]
 
 
+def tally_exactly(colours: Pixels) -> Evidence:
+    return sums_by_cell(colours, np.c_[np.ones(len(colours)), colours], CELL_BITS).astype(np.int64)
+
+
 def tally(pixels: Pixels, chosen: NDArray[np.intp]) -> Evidence:
     """Of the pixels at these places."""
     stride = len(chosen) // MAX_PIXELS_TALLIED + 1
-    colours = pixels[chosen[::stride]]
-    columns = np.c_[np.ones(len(colours)), colours]
-    return stride * sums_by_cell(colours, columns, CELL_BITS).astype(np.int64)
+    return stride * tally_exactly(pixels[chosen[::stride]])
 
 
 def added(*parts: Evidence) -> Evidence:
+    """A part may be negative, to take back some of another."""
     rows = np.concatenate(parts)
     return sums_by_cell(rows[:, 1:] // rows[:, :1], rows, CELL_BITS).astype(np.int64)
 

@@ -14,6 +14,11 @@ BRIGHTNESS_STEP = 1.22
 """The most between neighbouring lights, so that they leave no gap that a kernel would notice."""
 
 
+def gains_of(brightness: Floats, warmth: Floats) -> Floats:
+    """Each channel's factor. Warmth raises red by that share, and lowers blue."""
+    return brightness[:, None] * (1 + warmth[:, None] * np.array([1, 0, -1]))
+
+
 class Lighting(NamedTuple):
     darkest: float
     brightest: float
@@ -28,7 +33,7 @@ class Lighting(NamedTuple):
     def gains(self, brightness: Floats, warmth: Floats) -> Floats:
         """Each channel's factor, for places from 0 to 1 and from −1 to 1 within the ranges."""
         factors = self.darkest * (self.brightest / self.darkest) ** brightness
-        return factors[:, None] * (1 + self.warmth * warmth[:, None] * np.array([1, 0, -1]))
+        return gains_of(factors, self.warmth * warmth)
 
     def even_gains(self) -> Floats:
         steps = np.log(self.brightest / self.darkest) / np.log(BRIGHTNESS_STEP)

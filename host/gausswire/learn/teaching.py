@@ -14,6 +14,7 @@ from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.number import STANDARD, NumberFormat
 from gausswire_hdl.spec.protocol import MASK_BITS
 
+from ..exact.member import nearest_shift
 from ..model.encoding import RgbEncoding
 from ..model.model import ACCEPTED, Model, load
 from ..model.origin import Taught
@@ -21,7 +22,7 @@ from ..parallel import ordered_map
 from ..pictures.labels import LabelChoice, parse_label
 from ..pictures.marks import says_yes
 from ..pictures.picture import Picture, common_sensor
-from .class_member import fit_member
+from .class_member import SHIFTS, draft_member, fit_member
 from .evidence import Cloud
 from .examples import Example, pair_up, read_examples
 from .lessons import UNNAMED, Lessons, lessons_of
@@ -49,6 +50,10 @@ def share_right(model: Model, cloud: Cloud, place: int) -> float:
     return float(np.average(found == place, weights=cloud.weights))
 
 
+def is_teachable(lessons: Lessons) -> bool:
+    return sum(len(marks) > 0 for marks in (*lessons.classes.values(), lessons.background)) >= 2
+
+
 def check_teachable(lessons: Lessons, labels: dict[str, list[str]]) -> None:
     for name, evidence in lessons.classes.items():
         if name != UNNAMED and not len(evidence):
@@ -56,9 +61,8 @@ def check_teachable(lessons: Lessons, labels: dict[str, list[str]]) -> None:
                 f"nothing has the label of the class {name}, {' or '.join(labels[name])}; check "
                 "its --class against the files"
             )
-    sides = [len(cloud.weights) > 0 for cloud in lessons.clouds]
-    if sum(sides) < 2:
-        missing = "no (red)" if any(sides[:-1]) else "yes (green)"
+    if not is_teachable(lessons):
+        missing = "no (red)" if any(map(len, lessons.classes.values())) else "yes (green)"
         raise GausswireError(f"the marks are of one class only; mark some pixels {missing} too")
 
 
@@ -78,6 +82,19 @@ def make_model(
     if UNNAMED not in lessons.classes:
         model = replace(model, classes=Classes.named(list(lessons.classes), range(len(members))))
     return Outcome(model, sum(snapped.differing for snapped in fitted), lessons)
+
+
+def draft_model(lessons: Lessons, last: Model | None) -> Model:
+    """To look at while `make_model` works. Each class keeps the kernel that it had in the last."""
+    gammas = (
+        dict(zip(last.class_names, (m.gamma for m in last.members), strict=True)) if last else {}
+    )
+    shifts = (
+        nearest_shift(gammas[name]) if name in gammas else SHIFTS[0] for name in lessons.classes
+    )
+    all_sides = weigh(lessons.clouds, find_lighting(lessons.lighting))
+    members = tuple(map(draft_member, all_sides, shifts))
+    return Model(members, classes=Classes.named(list(lessons.classes), range(len(members))))
 
 
 def going_on_from(start: Model, choice: LabelChoice) -> tuple[Lessons, LabelChoice]:

@@ -1,0 +1,98 @@
+"""What the page is told of a model on a picture, or of a camera's frame."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gausswire_hdl.spec.classes import NO_CLASS
+
+from ..answers.classifier import Classifier, class_map
+from ..arrays import ClassMap
+from ..blobs import Blob
+from ..devices import Device
+from ..devices.camera import Preview
+from ..exact.screening import screened_masks
+from ..model.model import Model
+from ..pictures.picture import Picture
+from ..search.summary import PALETTE, palette_codes
+from . import views
+
+Message = dict[str, Any]
+
+BLOBS_SHOWN = 8
+LEAST_BLOB_SHARE = 1e-3
+
+
+class Scene(NamedTuple):
+    """All that an answer depends on, but for the model."""
+
+    picture: Picture
+    view: tuple[int, int, int, int]
+    light: views.Light
+    looks: dict[str, int]
+    """By a class's name."""
+
+
+def looks_in(model: Model, looks: dict[str, int]) -> list[int]:
+    return [looks.get(name, 0) for name in model.class_names]
+
+
+def classes_on_the_host(model: Model, picture: Picture) -> ClassMap:
+    """With no table of colours, which takes longer to build than one view takes to compute."""
+    masks = screened_masks(model.constants, picture.rgb.reshape(-1, 3)).reshape(
+        picture.rgb.shape[:2]
+    )
+    return class_map(masks, model.classes, picture, smooth=False)
+
+
+def claims(model: Model, looks: dict[str, int]) -> bytes:
+    return views.overlay(
+        classes_on_the_host(model, Picture(views.colour_space())), looks_in(model, looks)
+    )
+
+
+def quick_answer(model: Model, scene: Scene) -> Message:
+    """The overlay alone, with colours rounded to 15 bits."""
+    small, box = views.part_in_view(scene.picture, scene.view)
+    small = scene.light.on(small)
+    table = model.classes.of(screened_masks(model.constants, PALETTE))
+    classes = table.take(palette_codes(small.rgb))
+    if small.visible is not None:
+        classes[~small.visible] = NO_CLASS
+    return {"overlay": views.overlay(classes, looks_in(model, scene.looks)), "box": box}
+
+
+def notable(blobs: list[Blob], pixels: int) -> list[Blob]:
+    return [blob for blob in blobs[:BLOBS_SHOWN] if blob.pixels >= LEAST_BLOB_SHARE * pixels]
+
+
+def full_answer(model: Model, scene: Scene, device: Device) -> Message:
+    """What `segment`, `count` and `locate` give."""
+    classifier, picture = Classifier(model, device), scene.light.on(scene.picture)
+    small, box = views.part_in_view(picture, scene.view)
+    classes = class_map(classifier.masks(small), model.classes, small, smooth=False)
+    counts = classifier.count(picture)
+    least = max(round(LEAST_BLOB_SHARE * counts.pixels), 1)
+    return {
+        "overlay": views.overlay(classes, looks_in(model, scene.looks)),
+        "box": box,
+        "shares": list(counts.shares.items()),
+        "blobs": classifier.locate(picture, least)[:BLOBS_SHOWN],
+        "claims": claims(model, scene.looks),
+    }
+
+
+def live_answer(model: Model | None, preview: Preview, looks: dict[str, int]) -> Message:
+    """The board's own classes, counts and blobs. `model` is the one that counted the frame."""
+    frame, (height, width) = preview.frame, preview.classes.shape
+    if not (model and frame.counts):
+        return {}
+    pixels = frame.counts.pixels
+    return {
+        "overlay": views.overlay(preview.classes, looks_in(model, looks)),
+        "box": [0, 0, width, height],
+        "shares": [(name, count / pixels) for name, count in frame.classes.items()],
+        "blobs": notable(frame.blobs, pixels),
+        "blob_scale": float(np.sqrt(preview.classes.size / pixels)),
+        "claims": claims(model, looks),
+    }
