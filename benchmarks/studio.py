@@ -26,7 +26,8 @@ STOPWATCH = """() => {
   new MutationObserver(() => {
     const kind = stage.dataset.answer;
     if (!kind) window.times = undefined;
-    else requestAnimationFrame(() => setTimeout(() => window.times && (times[kind] ??= performance.now() - released)));
+    const stop = () => window.times && (times[kind] ??= performance.now() - released);
+    if (kind) requestAnimationFrame(() => setTimeout(stop));
   }).observe(stage, {attributeFilter: ["data-answer"]});
 }"""
 

@@ -103,7 +103,8 @@ def test_the_tally_is_of_what_is_painted_after_any_strokes_and_undoing(steps):
             strokes.append(step), canvas.add(step)
         elif strokes:
             canvas.take_back(strokes.pop(), strokes)
-    assert np.array_equal(marks := np.asarray(canvas.marks), Canvas(picture, strokes).marks)
+    marks = np.asarray(canvas.marks)
+    assert np.array_equal(marks, Canvas(picture, strokes).marks)
     for ink in (1, 2, 3):
         expected = tally_exactly(picture.rgb[(marks == ink) & picture.visible])
         assert np.array_equal(canvas.evidence.get(ink, expected[:0]), expected)
