@@ -11,6 +11,7 @@ from gausswire_hdl.arithmetic.store import term_memory_shape
 from gausswire_hdl.spec.config import CoreConfig
 from gausswire_hdl.spec.errors import GausswireError
 from gausswire_hdl.spec.power_on import PowerOn, loads_its_terms, receive_buffer_bytes
+from gausswire_hdl.spec.rows import SEQUENCING_BITS, RowLayout
 
 from .families import Family
 
@@ -38,6 +39,12 @@ def ones_in(numbers: list[int]) -> int:
     return sum(number.bit_count() for number in numbers)
 
 
+def bits_in_use(config: CoreConfig) -> list[int]:
+    """Of each memory's words. Synthesis may remove a block RAM that holds only the others."""
+    unread = SEQUENCING_BITS if config.comparators > 1 and config.cycles_per_term == 1 else 0
+    return [config.comparators * RowLayout(config).width - unread, 8]
+
+
 def patch(family: Family, netlist: Path, config: CoreConfig, contents: PowerOn) -> None:
     """Replace the placeholder in the routed design that is beside `netlist`.
 
@@ -45,12 +52,15 @@ def patch(family: Family, netlist: Path, config: CoreConfig, contents: PowerOn) 
     """
     folder, design = netlist.parent, netlist.with_name(family.ROUTED)
     before, added_ones = family.ram_contents(design.read_text()), 0
-    for old, new, (words, bits) in zip(
-        placeholder(family, config), contents, memory_shapes(family, config), strict=True
+    shapes = zip(memory_shapes(family, config), bits_in_use(config), strict=True)
+    for old, wanted, ((words, bits), used) in zip(
+        placeholder(family, config), contents, shapes, strict=True
     ):
         if not words:
             continue
-        for name, values in (("old.hex", old), ("new.hex", [*new, *[0] * words][:words])):
+        pairs = zip(old, [*wanted, *[0] * words], strict=False)
+        new = [was >> used << used | word % (1 << used) for was, word in pairs]
+        for name, values in (("old.hex", old), ("new.hex", new)):
             (folder / name).write_text("".join(f"{value:0{bits // 4}x}\n" for value in values))
         family.swap_ram_contents(design, "old.hex", "new.hex")
         added_ones += ones_in(new) - ones_in(old)

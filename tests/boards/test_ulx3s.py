@@ -57,6 +57,14 @@ def test_the_serial_device_refuses_members_that_it_would_drop():
 
 
 @pytest.mark.slow
+def test_the_standard_build_takes_a_model(tmp_path):
+    constants = random_constants(STANDARD, [32] * 8)
+    report = build(BOARD, BOARD.core, constants, tmp_path)
+    assert report["fmax_mhz"] >= report["clock_mhz"]
+    assert report["model_checksum"] == records.checksum(constants)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "sizes"),
     [
