@@ -96,15 +96,16 @@ def read_any(path: Path, allows_code: bool, ranges: Path | None) -> Any:
         )
     content = path.read_bytes()
     if re.match(rb"(\xef\xbb\xbf)?\s*svm_type", content):
-        return read_libsvm(content.decode("utf-8-sig"), ranges)
-    if ranges:
-        raise GausswireError("it is not a libsvm model, so it takes no --range; leave that out")
-    if zipfile.is_zipfile(path):
-        return read_skops(path, allows_code)
-    if not re.match(PICKLE_STARTS, content):
+        return read_libsvm(path.read_text("utf-8-sig"), ranges)
+    is_skops = zipfile.is_zipfile(path)
+    if not is_skops and not re.match(PICKLE_STARTS, content):
         raise GausswireError(
             "it is no skops, libsvm, pickle or joblib file; name the saved estimator"
         )
+    if ranges:
+        raise GausswireError("it is not a libsvm model, so it takes no --range; leave that out")
+    if is_skops:
+        return read_skops(path, allows_code)
     if not allows_code:
         raise GausswireError(
             "it is a pickle or joblib file, and reading one runs any code in it; if you trust it, "

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -17,39 +16,12 @@ from gausswire_hdl.spec.errors import GausswireError
 
 from .mapped import Columns, MappedFiles
 from .origin import Origin
+from .schema import NO_SIZE, VERSION, upgrade
 from .sketch import MINIATURE, Sketch
 from .summary import SUMMARY_BYTES
 
-VERSION = 3
 BUSY_SECONDS = 120
 ROWS_AT_ONCE = 2048
-
-# Each kind of read has its own table, so that none pages through another's bytes.
-SCHEMA = (
-    """CREATE TABLE pictures (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL UNIQUE, size INTEGER NOT NULL,
-        modified_ns INTEGER NOT NULL, changed_ns INTEGER NOT NULL, digest BLOB, problem BLOB)""",
-    """CREATE TABLE summaries (
-        id INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE, summary BLOB NOT NULL)""",
-    """CREATE TABLE miniatures (
-        id INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE, miniature BLOB NOT NULL)""",
-)
-ADDED_IN_VERSION_2 = (
-    "CREATE TABLE origin (path BLOB NOT NULL, mount_point BLOB NOT NULL, inode BLOB NOT NULL)",
-    "PRAGMA user_version = 2",
-)
-ADDED_IN_VERSION_3 = (
-    "CREATE TABLE folders (path BLOB PRIMARY KEY, modified_ns INTEGER)",
-    "CREATE TABLE mapped (edition TEXT NOT NULL, rows INTEGER NOT NULL)",
-    # The mapped files must be rid of these.
-    "CREATE TABLE removed (id INTEGER PRIMARY KEY)",
-    """CREATE TRIGGER note_removal AFTER DELETE ON summaries
-        BEGIN INSERT INTO removed VALUES (old.id); END""",
-    "PRAGMA user_version = 3",
-)
-MISREAD_BY_VERSION_1 = re.compile(rb"^(II|MM)|R03\0|cICP|cHRM|colrnclx|\x01\xa0\x03\0\x01\0{3}\x02")
-"""The start of a TIFF, or of a file whose colour space may be named by a tag."""
-HEADER_BYTES = 1 << 16
 
 
 class Stamp(NamedTuple):
@@ -58,8 +30,7 @@ class Stamp(NamedTuple):
     changed_ns: int
 
 
-RETRY = Stamp(-1, 0, 0)
-"""Matches no file, so that the file is read again at the next update."""
+RETRY = Stamp(NO_SIZE, 0, 0)
 
 
 class Entry(NamedTuple):
@@ -106,36 +77,12 @@ class Index:
         return self._value("PRAGMA user_version")
 
     def _upgrade(self, folder: str) -> None:
-        with self.writing():  # another process may have done it meanwhile
-            if self._version() == 0:
-                for statement in SCHEMA:
-                    self._database.execute(statement)
-            if self._version() < 2:
-                self._retry_misread(folder)
-                for statement in ADDED_IN_VERSION_2:
-                    self._database.execute(statement)
+        with self.writing():
+            upgrade(self._database, self._version(), folder)  # another process may have, meanwhile
+            if not self.origin():
                 self.set_origin(Origin.of(folder))
-            if self._version() < 3:
-                for statement in ADDED_IN_VERSION_3:
-                    self._database.execute(statement)
         if self._value("PRAGMA freelist_count"):  # version 1 left deleted miniatures in free pages
             self._database.execute("VACUUM")
-
-    def _retry_misread(self, folder: str) -> None:
-        """Version 1 refused some good files, and took the wrong colours from others."""
-
-        def was_misread(name: bytes) -> bool:
-            try:
-                with Path(folder, os.fsdecode(name)).open("rb") as file:
-                    return bool(MISREAD_BY_VERSION_1.search(file.read(HEADER_BYTES)))
-            except OSError:
-                return False
-
-        rows = self._database.execute("SELECT path, problem FROM pictures").fetchall()
-        self._database.executemany(
-            "UPDATE pictures SET size = ?, digest = NULL WHERE path = ?",
-            [(RETRY.size, name) for name, problem in rows if problem or was_misread(name)],
-        )
 
     def close(self) -> None:
         self._database.close()
