@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
+from sklearn.metrics import roc_auc_score
 
 from common import arguments, table, timed, use_scratch_cache
 from gausswire import Library
@@ -64,7 +65,13 @@ def tagging(library, paths, tags):
         }
         seconds, tagged = timed(lambda examples=examples: library.tag(examples))
         others = [each for each in tagged if each.path not in examples[each.path.parent.name]]
-        results.append([np.mean([each.tag == each.path.parent.name for each in others]), seconds])
+        right = np.mean([each.tag == each.path.parent.name for each in others])
+        half = {tag: examples[tag] for tag in random.permutation(list(examples))[::2]}
+        others = [each for each in library.tag(half) if each.score < 1]
+        fits, scores = zip(
+            *((each.path.parent.name in half, each.score) for each in others), strict=True
+        )
+        results.append([right, seconds, roc_auc_score(fits, scores)])
     return np.mean(results, axis=0)
 
 
@@ -95,5 +102,13 @@ options = arguments(__doc__, sets="corel1k,caltech20", stride=3, sheet="")
 use_scratch_cache()
 if options.sheet:
     draw_sheet()
-header = ["Next twenty: no feedback", "Rocchio", "twin SVM", "its seconds", "Tags right", "seconds"]
+header = [
+    "Next twenty: no feedback",
+    "Rocchio",
+    "twin SVM",
+    "its seconds",
+    "Tags right",
+    "seconds",
+    "AUC of the score, with half the tags",
+]
 table(["Set", *header], map(row, filter(None, options.sets.split(","))))

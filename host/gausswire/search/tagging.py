@@ -29,7 +29,8 @@ GROUP = 2000
 WHITENING, VARIANCE_FLOOR = 0.15, 0.005
 """Each principal direction is divided by this power of its variance, which has a floor."""
 RIDGE = 0.05
-NEIGHBOURS_SAY = 0.75
+NEIGHBOURS_SAY, ENOUGH_PICTURES = 0.75, 100
+"""Among fewer pictures they have less say, since they are then less alike."""
 LIKENESS_SCALE = 0.15
 
 
@@ -108,9 +109,8 @@ class Tagger:
     def __call__(self, vectors: NDArray[np.float32]) -> tuple[NDArray[np.intp], Floats]:
         """Each one's tag, and a score of how clearly that won and how like its examples it is."""
         directions = self.directions(vectors)
-        votes = neighbours.smoothed(
-            directions, self.kernels(directions) @ self.coefficients, NEIGHBOURS_SAY
-        )
+        say = NEIGHBOURS_SAY * min(len(vectors) / ENOUGH_PICTURES, 1)
+        votes = neighbours.smoothed(directions, self.kernels(directions) @ self.coefficients, say)
         apart = neighbours.squared_distances(vectors, self.examples)
         is_example = apart.min(axis=1) <= neighbours.TINY
         places = np.where(is_example, self.places[apart.argmin(axis=1)], votes.argmax(axis=1))
