@@ -1,6 +1,6 @@
-"""The on-line twin SVM beside its peers: on tables, on a stream, and from strokes.
+"""The on-line twin SVM beside its peers: on tables and on a stream.
 
-`--part` is tables, skin or strokes.
+`--part` is tables or skin.
 """
 
 import itertools

@@ -71,9 +71,9 @@ def test_a_damaged_simulator_is_not_loaded(tmp_path, monkeypatch):
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 def test_a_tool_whose_cached_code_crashes_runs_again_without_it(tmp_path, monkeypatch):
     (cached := tmp_path / "cache/fragile").mkdir(parents=True)
-    (tmp_path / "fragile.py").write_text(
+    (tmp_path / "yowasp_runtime.py").write_text(
         "import os, signal\n"
-        "def run_tool(arguments):\n"
+        "def run_wasm(*arguments, **options):\n"
         f"    if os.path.exists({str(cached)!r}): signal.raise_signal(signal.SIGBUS)\n"
         "    open('ran', 'w').close()\n"
     )

@@ -51,7 +51,7 @@ def make_the_readers_files():
 @pytest.mark.parametrize(
     "page",
     [
-        page
+        pytest.param(page, marks=[pytest.mark.slow] * (page.stem == "camera"))
         for page in sorted(ROOT.glob("docs/*.md"))
         if page.stem not in ("benchmarks", "glossary")
     ],

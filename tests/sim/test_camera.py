@@ -125,6 +125,7 @@ def test_the_pin_follows_good_frames_with_no_host_and_broken_ones_are_flagged():
     assert not port.chip.triggered  # the sensor has stopped
 
 
+@pytest.mark.slow
 def test_watch(run, fails, tmp_path):
     quick_model().save(tmp_path / "model.json")
     Image.fromarray(SCENES[1]).save(tmp_path / "scene.png")

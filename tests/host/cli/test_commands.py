@@ -95,7 +95,7 @@ def test_the_demo(run):
         ("train photos/china.png --region 0,0,81,5 -o m.json", "not inside the 80×54 picture"),
         ("train photos/china.png --region 1,2 -o m.json", "four whole numbers"),
         ("train photos/china.png --mask photos/petals.png -o m.json", "is 22×20"),
-        ("train photos/china.png --members 0 -o m.json", "members must be from 1 to 32"),
+        ("train photos/china.png --members 0 -o m.json", "members must be from 1 to 45"),
         ("train photos/china.png --nu nan -o m.json", "nu must be"),
         ("train photos/china.png --gamma 5 -o m.json", "0–255 units"),
         ("verify photos/china.png", "not a model"),
