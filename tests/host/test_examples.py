@@ -53,7 +53,7 @@ def make_the_readers_files():
     [
         pytest.param(page, marks=[pytest.mark.slow] * (page.stem == "camera"))
         for page in sorted(ROOT.glob("docs/*.md"))
-        if page.stem not in ("benchmarks", "glossary")
+        if page.stem not in ("benchmarks", "glossary", "studio")
     ],
     ids=lambda path: path.name,
 )

@@ -117,11 +117,14 @@ def export(
     """Write the files, with `samples` as the test vectors. Returns the report."""
     check_module_name(name)
     tools.require_tools()
+    from amaranth.back.rtlil import convert  # pyright: ignore[reportMissingImports]
+
     from gausswire_hdl.axi.core import AxiClassifier
 
     design = AxiClassifier(config, model.constants, model.classes, options)
-    with ThreadPoolExecutor(1) as meanwhile:  # most of this is waiting for Yosys
-        pending = meanwhile.submit(to_verilog, design, name)
+    rtlil = convert(design, name=name, emit_src=False)
+    with ThreadPoolExecutor(1) as meanwhile:  # the rest is written while Yosys runs
+        pending = meanwhile.submit(to_verilog, rtlil, name)
         files = companions(name, config, options, model, samples)
     verilog = pending.result()
     report = {

@@ -44,12 +44,10 @@ def check_module_name(name: str) -> None:
         )
 
 
-def to_verilog(design: Any, name: str) -> Verilog:
-    from amaranth.back.rtlil import convert  # pyright: ignore[reportMissingImports]
-
+def to_verilog(rtlil: str, name: str) -> Verilog:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        (folder / "core.il").write_text(convert(design, name=name, emit_src=False))
+        (folder / "core.il").write_text(rtlil)
         (folder / "core.ys").write_text(SCRIPT)
         tools.run_tool(["yosys", "-q", "core.ys"], folder)
         text = (folder / "core.v").read_text()
