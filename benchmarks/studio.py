@@ -22,12 +22,12 @@ STROKES, FINISHED_EVERY = 220, 20
 STOPWATCH = """() => {
   const stage = document.getElementById("stage");
   let released;
+  addEventListener("pointerdown", () => window.times = undefined, true);
   addEventListener("pointerup", () => [released, window.times] = [performance.now(), {}], true);
   new MutationObserver(() => {
     const kind = stage.dataset.answer;
-    if (!kind) window.times = undefined;
     const stop = () => window.times && (times[kind] ??= performance.now() - released);
-    if (kind) requestAnimationFrame(() => setTimeout(stop));
+    requestAnimationFrame(() => setTimeout(stop));
   }).observe(stage, {attributeFilter: ["data-answer"]});
 }"""
 

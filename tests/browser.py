@@ -58,17 +58,10 @@ class Painter:
     def stroke(self, start, end, key=None):
         if key:
             self.page.keyboard.press(key)
-        with self.changing():
-            self.page.mouse.move(*self.on_screen(*start))
-            self.page.mouse.down()
-            self.page.mouse.move(*self.on_screen(*end), steps=6)
-            self.page.mouse.up()
-
-    @contextlib.contextmanager
-    def changing(self):
-        """So that the answer from before is not taken for the new one."""
-        self.page.evaluate("document.getElementById('stage').dataset.answer = ''")
-        yield
+        self.page.mouse.move(*self.on_screen(*start))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.on_screen(*end), steps=6)
+        self.page.mouse.up()
 
     def shares(self):
         """Once the answer is final."""

@@ -39,6 +39,11 @@ class Show(Struct, tag=True):
     frame: Place = 0
 
 
+class Step(Struct, tag=True):
+    by: Literal[-1, 1]
+    """To the previous or the next source. The page may not yet know which one is shown."""
+
+
 class Look(Struct, tag=True):
     view: tuple[Coordinate, Coordinate, Coordinate, Coordinate]
     light: Light
@@ -54,4 +59,4 @@ class Expose(Struct, tag=True):
     gain: Place = 0
 
 
-Command = Paint | AddClass | RenameClass | Undo | Redo | Show | Look | Tolerate | Expose
+Command = Paint | AddClass | RenameClass | Undo | Redo | Show | Step | Look | Tolerate | Expose

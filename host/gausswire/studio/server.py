@@ -17,7 +17,6 @@ from ..devices import Device
 from .answers import Message
 from .background import Background
 from .board import Board
-from .commands import Command
 from .project import Project
 from .session import Session
 from .sources import list_sources
@@ -89,7 +88,11 @@ class Studio:
         return response(HTTPStatus.OK, content, kind)
 
     def talk(self, page: ServerConnection) -> None:
+        # Each message says how many commands came before it, so the page can tell a late answer.
+        commands_heard = 0
+
         def send(message: Message) -> None:
+            message = message | {"commands_heard": commands_heard}
             with contextlib.suppress(ConnectionClosed):
                 page.send(msgspec.json.encode(message), text=True)
 
@@ -102,10 +105,8 @@ class Studio:
         with contextlib.suppress(ConnectionClosed):
             for content in page:
                 with session.changed:
-                    try:
-                        session.handle(msgspec.json.decode(content, type=Command))
-                    except msgspec.DecodeError as error:
-                        session.tell(f"the studio cannot take that ({error}); try it again")
+                    commands_heard += 1
+                    session.handle(content)
 
 
 @contextlib.contextmanager

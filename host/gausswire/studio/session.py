@@ -9,6 +9,8 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 
+import msgspec
+
 from gausswire_hdl.spec.classes import CLASS_COLOURS
 from gausswire_hdl.spec.errors import GausswireError
 
@@ -60,6 +62,12 @@ class Session:
         return [*self.given, *self.project.snapshots]
 
     @property
+    def place(self) -> int | None:
+        """Of the shown source, among the sources."""
+        paths = [source.path for source in self.sources]
+        return paths.index(self.shown.path) if self.shown and self.shown.path in paths else None
+
+    @property
     def looks(self) -> dict[str, int]:
         return dict(self.project.classes.values())
 
@@ -72,7 +80,6 @@ class Session:
 
     def send_state(self) -> None:
         project, board, shown = self.project, self.board, self.shown
-        paths = [source.path for source in self.sources]
         classes = [
             {"ink": ink, "name": name, "colour": CLASS_COLOURS[look], "swatch": views.swatch(look)}
             | {"is_marked": name in self.lessons.classes}
@@ -81,8 +88,8 @@ class Session:
         state = {
             "classes": classes,
             "strokes": project.strokes_on(shown.key(project.home)) if shown else [],
-            "source_count": len(paths),
-            "place": paths.index(shown.path) if shown and shown.path in paths else None,
+            "source_count": len(self.sources),
+            "place": self.place,
             "can_undo": project.can_undo,
             "can_redo": project.can_redo,
             "is_teachable": is_teachable(self.lessons),
@@ -157,14 +164,21 @@ class Session:
         self.lessons, self.draft = project.lessons(), None
         self.lesson += 1
 
-    def handle(self, command: commands.Command) -> None:
+    def _step(self, by: int) -> None:
+        place = (-1 if self.place is None else self.place) + by
+        if 0 <= place < len(self.sources):
+            self._show(self.sources[place])
+
+    def handle(self, request: str | bytes) -> None:
         try:
-            match command:
+            match command := msgspec.json.decode(request, type=commands.Command):
                 case commands.Show(None):
                     self._show(None)
                 case commands.Show(int(place), frame) if place < len(self.sources):
                     source = self.sources[place]
                     self._show(source if source.frame is None else source._replace(frame=frame))
+                case commands.Step(by):
+                    self._step(by)
                 case commands.Look(view, light):
                     self.view, self.light = view, light
                     self.send({"type": "light", "gains": light.gains})
@@ -172,6 +186,8 @@ class Session:
                     self._teach(command)
         except GausswireError as error:
             self.tell(error)
+        except msgspec.DecodeError as error:
+            self.tell(f"the studio cannot take that ({error}); try it again")
         self._answer_soon()
 
     def _answer_soon(self) -> None:

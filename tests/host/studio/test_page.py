@@ -59,8 +59,7 @@ def test_strokes_survive_undo_a_reload_and_a_kill_and_count_agrees(browser, temp
         shares = paint_classes(painter)
         painter.stroke((0.5, 0.05), (0.9, 0.4), key="3")
         assert painter.shares() != shares
-        with painter.changing():
-            page.keyboard.press("Control+z")
+        page.keyboard.press("Control+z")
         assert painter.shares() == shares
         page.reload()
         assert painter.shares() == shares
@@ -71,8 +70,7 @@ def test_strokes_survive_undo_a_reload_and_a_kill_and_count_agrees(browser, temp
         }
 
         for brightness in ("40", "100"):
-            with painter.changing():
-                page.fill("#brightness", brightness)
+            page.fill("#brightness", brightness)
             assert (painter.shares() == shares) == (brightness == "100")
         page.click("#redo")
         expect(page.locator("#redo")).to_be_disabled()
@@ -106,6 +104,19 @@ def test_a_finger_paints_and_two_zoom(browser, temple):
         expect(painter.page.locator("#hint")).to_contain_text("Background")
         _, stroke = studio.session.project.steps
     assert np.array(stroke.points) == pytest.approx(np.array([[288, 213], [352, 213]]), abs=8)
+
+
+def test_keys_pressed_before_the_server_answers_all_count(browser, temple):
+    Image.fromarray(BANDS).save("bands.png")
+    with running([temple, "bands.png"], "m.json") as studio:
+        painter = Painter(browser, studio.address, SIZE)
+        shares = paint_classes(painter)
+        with studio.session.changed:  # keeps the server from answering
+            for key in ("ArrowRight", "ArrowLeft", "Control+z", "Control+y"):
+                painter.page.keyboard.press(key)
+            expect(painter.page.locator("#stage")).to_have_attribute("data-answer", "awaited")
+        assert painter.shares() == shares
+        expect(painter.page.locator("#name")).to_have_text(temple)
 
 
 def test_a_bad_picture_a_ninth_class_and_a_second_tab_lose_nothing(browser, temple):

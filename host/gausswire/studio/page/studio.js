@@ -7,13 +7,25 @@ const VIEW_DELAY_MS = 60, PROBLEM_MS = 8000;
 const $ = id => document.getElementById(id);
 
 let state = {classes: [], strokes: []}, picture = {}, shares = new Map();
-let ink = null, isErasing = false, isMoving = false, viewTimer, problemTimer;
+let ink = null, isErasing = false, isMoving = false, commandsSent = 0, viewTimer = null, problemTimer;
 
 const socket = new WebSocket(new URL("socket", location).href.replace("http", "ws"));
-const send = (type, fields) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify({type, ...fields}));
 const sentence = text => `${text[0].toUpperCase()}${text.slice(1)}.`;
 const source = base64 => `data:image/png;base64,${base64}`;
 const colourOf = each => each?.colour && `rgb(${each.colour})`;
+
+function send(type, fields) {
+  if (socket.readyState !== WebSocket.OPEN) return;
+  socket.send(JSON.stringify({type, ...fields}));
+  commandsSent += 1;
+  markAnswer("awaited");
+}
+
+// The shares are dimmed while an answer is awaited, or is a draft.
+function markAnswer(kind) {
+  $("stage").dataset.answer = kind;
+  document.body.classList.toggle("is-draft", kind === "awaited" || kind === "draft");
+}
 
 function bitmap(base64) {
   const text = atob(base64), octets = new Uint8Array(text.length);
@@ -41,7 +53,13 @@ function sendView() {
   $("brightness").nextElementSibling.value = `${$("brightness").value}%`;
   $("warmth").nextElementSibling.value = `${light.warmth > 0 ? "+" : ""}${$("warmth").value}%`;
   clearTimeout(viewTimer);
-  if (stage.size && !picture.is_live) viewTimer = setTimeout(send, VIEW_DELAY_MS, "Look", {view: stage.view, light});
+  viewTimer = null;
+  if (!stage.size || picture.is_live) return;
+  markAnswer("awaited");
+  viewTimer = setTimeout(() => {
+    viewTimer = null;
+    send("Look", {view: stage.view, light});
+  }, VIEW_DELAY_MS);
 }
 
 function showProblem(text) {
@@ -132,8 +150,8 @@ function showAbsence() {
 
 async function showAnswer(answer) {
   stage.set("overlay", answer.overlay && {image: await bitmap(answer.overlay), box: answer.box});
-  document.body.classList.toggle("is-draft", Boolean(answer.is_draft));
-  $("stage").dataset.answer = answer.is_draft ? "draft" : answer.overlay ? "final" : "none";
+  const isLate = answer.commands_heard < commandsSent || viewTimer !== null;
+  markAnswer(!answer.overlay ? "none" : isLate ? "awaited" : answer.is_draft ? "draft" : "final");
   stage.set("blobs", (answer.blobs ?? []).map(blob => ({
     box: blob.box.map(value => value * (answer.blob_scale ?? 1)),
     label: blob.class,
@@ -218,8 +236,8 @@ const clicks = {
   "zoom-out": () => stage.zoom(1 / 1.5),
   fit: () => stage.fit(),
   live: () => send("Show", {place: null}),
-  previous: () => send("Show", {place: state.place - 1}),
-  next: () => send("Show", {place: (state.place ?? -1) + 1}),
+  previous: () => send("Step", {by: -1}),
+  next: () => send("Step", {by: 1}),
   settle: () => send("Expose", {exposure: null}),
 };
 for (const id in clicks) $(id).onclick = clicks[id];
@@ -237,9 +255,12 @@ $("add").onsubmit = event => {
 
 const BUTTON_KEYS = {
   e: "eraser", f: "fit", "+": "zoom-in", "=": "zoom-in", "-": "zoom-out",
-  o: "show-overlay", s: "show-marks", l: "show-blobs", arrowleft: "previous", arrowright: "next",
+  o: "show-overlay", s: "show-marks", l: "show-blobs",
 };
+// These do not press their buttons, which a quick hand would find still disabled.
 const KEYS = {
+  arrowleft: clicks.previous,
+  arrowright: clicks.next,
   "[": () => $("brush").stepDown(2),
   "]": () => $("brush").stepUp(2),
   ",": () => showFrame(picture.frame - 1),
@@ -250,7 +271,7 @@ onkeydown = event => {
   const key = event.key.toLowerCase(), {target} = event;
   if (target.matches("select, input:read-write") || key.startsWith("arrow") && target.matches("input")) return;
   if (event.ctrlKey || event.metaKey) {
-    if (key === "z" || key === "y") $(event.shiftKey || key === "y" ? "redo" : "undo").click();
+    if (key === "z" || key === "y") clicks[event.shiftKey || key === "y" ? "redo" : "undo"]();
   } else if (key === " ") isMoving = true;
   else if (key in BUTTON_KEYS) $(BUTTON_KEYS[key]).click();
   else if (key in KEYS) KEYS[key]();
