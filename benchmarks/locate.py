@@ -27,7 +27,8 @@ def make_video(photo):
     random = np.random.default_rng(0)
     with av.open("once.mp4", "w") as container:
         stream = container.add_stream("libx264", 30, {"preset": "veryfast"})
-        stream.width, stream.height, stream.bit_rate = WIDTH, HEIGHT, BITS_A_SECOND
+        settings = stream.codec_context
+        settings.width, settings.height, settings.bit_rate = WIDTH, HEIGHT, BITS_A_SECOND
         for step in range(options.frames):
             view = photo[step : step + HEIGHT, 3 * step : 3 * step + WIDTH]
             noisy = cv2.add(view, random.integers(0, 6, view.shape, np.uint8))

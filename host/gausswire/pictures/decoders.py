@@ -1,7 +1,6 @@
 """A decoder for each format, from a file to its first frame.
 
-Pillow's plug-ins are called directly. `Image.open` would apply Pillow's limit on size, and raising
-that would change it for the whole process.
+Pillow's plug-ins are called directly, because the format is already known.
 """
 
 import contextlib
@@ -10,6 +9,7 @@ import importlib.util
 import io
 import re
 import struct
+import threading
 import zlib
 from collections.abc import Iterator
 from functools import cache
@@ -18,7 +18,7 @@ from typing import IO, Any
 from PIL import ExifTags, Image, ImageOps
 
 from .colour_tags import code_point_profile, exif_profile, png_profile
-from .picture import UPRIGHT, Frame, Refusal, check_pixel_count
+from .picture import MAX_PIXELS, UPRIGHT, Frame, Refusal, check_pixel_count
 from .srgb import check_deep_colour
 
 PLUGINS = {
@@ -36,6 +36,9 @@ PNG_SIGNATURE_BYTES = 8
 PNG_PICTURE_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"eXIf", b"cHRM", b"gAMA", b"sRGB")
 MAX_PROFILE_BYTES = 32 << 20
 AVIF_HEADER_BYTES = 1 << 16
+ALLOCATE_ON_OPENING = ("GIF", "WEBP")
+
+_opening = threading.Lock()
 
 
 def is_truncation(error: BaseException | None) -> bool:
@@ -52,8 +55,15 @@ def plugin(name: str) -> Any:
 
 
 def open_with_pillow(name: str, file: IO[bytes]) -> Any:
+    """With our limit on size. Pillow's is the whole process's, so it is put back at once."""
     file.seek(0)
-    image = plugin(name)(file)
+    with _opening:
+        usual = Image.MAX_IMAGE_PIXELS
+        Image.MAX_IMAGE_PIXELS = MAX_PIXELS if name in ALLOCATE_ON_OPENING else None
+        try:
+            image = plugin(name)(file)
+        finally:
+            Image.MAX_IMAGE_PIXELS = usual
     check_pixel_count(*image.size)
     return image
 
@@ -121,12 +131,14 @@ def without_extras(data: bytes) -> bytes:
 
 def load_png(data: bytes) -> Image.Image:
     image = open_with_pillow("PNG", io.BytesIO(data))
-    layout, key = image.tile[0].args, image.info.get("transparency")
-    # Pillow scales the pixels to 8 bits, but not the colour that marks transparent ones.
-    if key is not None and layout in ("L;2", "L;4"):
-        image.info["transparency"] = key * 255 // ((1 << int(layout[-1])) - 1)
-    elif key is not None and layout == "RGB;16B":
-        image.info["transparency"] = tuple(level >> 8 for level in key)
+    layout = image.tile[0].args
+    # Pillow scales the pixels to 8 bits, but not always the colour that marks transparent ones.
+    if "transparency" in image.info and layout in ("L;2", "L;4", "RGB;16B"):
+        key = next(body for name, body in png_chunks(data) if name == b"tRNS")
+        if layout == "RGB;16B":
+            image.info["transparency"] = tuple(key[0:6:2])
+        else:
+            image.info["transparency"] = key[1] * 255 // ((1 << int(layout[-1])) - 1)
     image.load()
     if layout in ("RGB;16B", "RGBA;16B"):
         check_deep_colour(image)

@@ -122,7 +122,7 @@ def read_video(path: FilePath) -> Iterator[VideoFrame]:
         if (stream := container.streams.best("video")) is None:
             raise GausswireError(f"{path} has no video in it; name another file")
         check_stream(stream, path)
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         rate, start, turn = stream.guessed_rate or DEFAULT_RATE, 0, Turn()
         for packet in container.demux(stream):
             frames = packet.decode()
@@ -141,10 +141,10 @@ def read_video(path: FilePath) -> Iterator[VideoFrame]:
 def add_stream(container: Any, path: FilePath, first: VideoFrame, rgb: Pixels) -> Any:
     _, codec, options = VIDEO_WRITERS[suffix_of(path)]
     stream = container.add_stream(codec, Fraction(first.rate).limit_denominator(1001), options)
-    stream.height, stream.width, _ = rgb.shape
-    # Halved chroma is what every player takes, but it needs even sides.
-    stream.pix_fmt = "yuv444p" if stream.width % 2 or stream.height % 2 else "yuv420p"
     settings = stream.codec_context
+    settings.height, settings.width, _ = rgb.shape
+    # Halved chroma is what every player takes, but it needs even sides.
+    settings.pix_fmt = "yuv444p" if settings.width % 2 or settings.height % 2 else "yuv420p"
     settings.colorspace = settings.color_primaries = settings.color_trc = BT709_CODE
     settings.color_range, settings.thread_type = STUDIO_RANGE, "AUTO"
     settings.time_base = TICK
@@ -163,11 +163,12 @@ def write_video(path: FilePath, drawn: Iterable[tuple[VideoFrame, Pixels]]) -> N
     ):
         for source, rgb in drawn:
             stream = stream or add_stream(container, path, source, rgb)
+            settings = stream.codec_context
             frame = converter.reformat(
                 av.VideoFrame.from_ndarray(rgb, format="rgb24"),
-                stream.width,
-                stream.height,
-                stream.pix_fmt,
+                settings.width,
+                settings.height,
+                settings.pix_fmt,
                 dst_colorspace="ITU709",
                 dst_color_range=STUDIO_RANGE,
             )

@@ -282,8 +282,9 @@ def test_pillow_is_left_as_it_was(tmp_path):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("suffix", ["png", "tif", "jpg"])
+@pytest.mark.parametrize("suffix", ["png", "tif", "jpg", "gif", "webp"])
 def test_pillows_own_limit_does_not_apply(tmp_path, monkeypatch, suffix):
     Image.fromarray(CARD).save(path := tmp_path / f"a.{suffix}")
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
     assert read_picture(path).size == (96, 64)
+    assert Image.MAX_IMAGE_PIXELS == 100

@@ -33,11 +33,12 @@ def encode(name, frames, codec="libx264", layout="yuv420p", matrix=None, full=Fa
     """FFmpeg's own conversion makes the file, so that reading it checks ours."""
     with av.open(name, "w") as container:
         stream = container.add_stream(codec, 10, {"crf": "12"} if "x26" in codec else {})
-        stream.height, stream.width, stream.pix_fmt = *frames[0].shape[:2], layout
+        settings = stream.codec_context
+        settings.height, settings.width, settings.pix_fmt = *frames[0].shape[:2], layout
         colours = {"dst_color_range": 1 + full} if "yuv" in layout else {}
         if matrix:
-            colours["dst_colorspace"], stream.codec_context.colorspace = matrix
-            stream.codec_context.color_range = 1 + full
+            colours["dst_colorspace"], settings.colorspace = matrix
+            settings.color_range = 1 + full
         if prepare:
             prepare(stream)
         for rgb in frames:
