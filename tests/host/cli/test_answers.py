@@ -36,13 +36,13 @@ def files(tmp_path, monkeypatch):
     model().save("m.json")
 
 
-def test_count_as_a_table_json_and_csv(run):
+@pytest.mark.parametrize("where", ["cpu", "sim"])
+def test_count_as_a_table_json_and_csv(run, where):
     found = numbers(SCENES["a"][0])
     expected = dict(zip(CLASSES, np.bincount(found.ravel())[1:].tolist(), strict=True))
-    for device in ("cpu", "sim"):
-        (row,) = json.loads(run("count", "m.json", "photos/a.png", "--json", "--device", device)[1])
-        assert row["classes"] == expected
-        assert row["shares"] == {name: pixels / found.size for name, pixels in expected.items()}
+    (row,) = json.loads(run("count", "m.json", "photos/a.png", "--json", "--device", where)[1])
+    assert row["classes"] == expected
+    assert row["shares"] == {name: pixels / found.size for name, pixels in expected.items()}
     header, *rows = csv.reader(run("count", "m.json", "photos", "--csv")[1].splitlines())
     assert header[2:5] == ["sky_pixels", "sky_share", '\'=1+1, "g"_pixels']
     assert (len(rows), rows[0][0], rows[0][6]) == (3, "photos/a.png", str(expected["ball"]))

@@ -1,4 +1,5 @@
 import json
+import struct
 import sys
 from fractions import Fraction
 from functools import cache
@@ -81,10 +82,14 @@ def test_the_streams_own_matrix_and_range(name, settings):
 @pytest.mark.parametrize("quarters", range(4))
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_a_phones_rotation(quarters, mirrored):
-    def turn(stream):
-        stream.set_display_rotation(90 * quarters, hflip=mirrored)
+    # The track header's matrix (ISO 14496-12) maps (x, y) to (ax + cy, bx + dy), in 16.16 bits.
+    quarter, flip = np.array([[0, -1], [1, 0]]), np.diag([-1 if mirrored else 1, 1])
+    (a, b), (c, d) = np.linalg.matrix_power(quarter, quarters) @ flip << 16
+    data = bytearray(Path(encode("turned.mp4", [CARD])).read_bytes())
+    struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, a, b, 0, c, d)
+    Path("turned.mp4").write_bytes(data)
 
-    (frame,) = gausswire.read_video(encode("turned.mp4", [CARD], prepare=turn))
+    (frame,) = gausswire.read_video("turned.mp4")
     shown = np.rot90(CARD, quarters)[:, :: -1 if mirrored else 1]
     assert np.abs(middles(frame.rgb) - middles(shown)).max() <= 3
     assert gausswire.locate(model(), frame) == gausswire.locate(model(), frame.rgb)
