@@ -76,7 +76,9 @@ class PinChip:
             return SerialDevice(config, constants)
 
         identity = (config, constants and records.records(constants, config))
-        library = compile_component("pins.cc", identity, make, waveforms=waveforms is not None)
+        library = compile_component(
+            "pins.cc", identity, make, flags=("-O3",), waveforms=waveforms is not None
+        )
         chip = cls(library, config)
         if waveforms is not None:
             chip.waveforms = Path(waveforms)

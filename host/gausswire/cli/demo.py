@@ -61,6 +61,8 @@ def sample_library() -> "dict[str, Pixels]":
 
 
 def run(arguments: Namespace) -> int:
+    from concurrent.futures import ThreadPoolExecutor
+
     from ..devices import open_device
     from ..devices.device import Counts
     from ..exact.verify import verify
@@ -68,18 +70,13 @@ def run(arguments: Namespace) -> int:
     from ..progress import progress_bar
     from ..search.paper_measure import paper_score
 
-    with open_device("sim") as board:
+    with open_device("sim") as board, ThreadPoolExecutor(1) as meanwhile:
         model = train([sample_photo("flower.jpg").reshape(-1, 3)], Settings())
         print(
             f"Trained on scikit-learn's flower photo: {len(model.members)} one-class SVMs, "
             f"{model.constants.terms} support vectors."
         )
-        verdict = verify(model)
-        print(
-            f"Integer model against float model: {verdict.differing} of {verdict.checked:,} "
-            "colours differ."
-        )
-        print("Ranking on the simulated iCEBreaker gateware, through its UART pins:\n")
+        verifying = meanwhile.submit(verify, model)  # the simulator leaves the other cores idle
         board.skips_repeats = False  # so that the counters are the gateware's own
         board.load(model)
         library, rows = sample_library(), []
@@ -90,6 +87,12 @@ def run(arguments: Namespace) -> int:
                 rejected = int((~accepted.any(axis=1)).sum())
                 equal = counts == Counts(len(pixels), accepted.sum(axis=0).tolist(), rejected)
                 rows.append((paper_score(counts, model.signature), counts, equal, name))
+    verdict = verifying.result()
+    print(
+        f"Integer model against float model: {verdict.differing} of {verdict.checked:,} "
+        "colours differ."
+    )
+    print("Ranking on the simulated iCEBreaker gateware, through its UART pins:\n")
     rows.sort(key=lambda row: -row[0])
     print_table(
         ["score", *map(str, range(1, len(model.members) + 1)), "none", "float model", "picture"],
