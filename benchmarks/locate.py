@@ -48,7 +48,7 @@ def make_video(photo):
 
 def decode(to_rgb):
     with av.open("clip.mp4") as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         converter = av.video.reformatter.VideoReformatter()
         for frame in container.decode(video=0):
             if to_rgb:
