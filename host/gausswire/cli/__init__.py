@@ -19,19 +19,11 @@ from ..errors import GausswireError
 from .output import printable
 
 COMMANDS = (
-    *(
-        "demo",
-        "train",
-        "teach",
-        "studio",
-        "convert",
-        "verify",
-        "predict",
-        "count",
-        "locate",
-        "segment",
-    ),
-    *("search", "tag", "index", "evaluate", "build", "flash", "export", "watch", "doctor"),
+    "demo",
+    *("train", "teach", "studio", "convert", "verify"),
+    *("predict", "count", "locate", "segment"),
+    *("search", "tag", "index", "evaluate"),
+    *("build", "flash", "export", "watch", "doctor"),
 )
 BAD_USAGE, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 

@@ -37,11 +37,8 @@ def run(arguments: Namespace) -> None:
     from ..studio.server import running
     from .demo import SAMPLE_PHOTOS, sample_path
 
-    names, device, samples = (
-        arguments.names,
-        arguments.device,
-        list(map(sample_path, SAMPLE_PHOTOS)),
-    )
+    names, device = arguments.names, arguments.device
+    samples = list(map(sample_path, SAMPLE_PHOTOS))
     if arguments.play and device != "sim":
         raise GausswireError("--play feeds the simulated sensor; add --device sim")
     played = arguments.play or (device == "sim" and not names and samples[0])

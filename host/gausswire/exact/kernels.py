@@ -23,13 +23,8 @@ def encode_readings(
 ) -> NDArray[np.int32]:
     """`readings` is flat. `settings` has scale, offset, low, high and centre for a run of them."""
     encoded, period = np.empty(len(readings), np.int32), settings.shape[1]
-    scale, offset, low, high, centre = (
-        settings[0],
-        settings[1],
-        settings[2],
-        settings[3],
-        settings[4],
-    )
+    scale, offset, centre = settings[0], settings[1], settings[4]
+    low, high = settings[2], settings[3]
     for start in range(0, len(readings), period):
         run, results = readings[start : start + period], encoded[start : start + period]
         for at in range(len(run)):

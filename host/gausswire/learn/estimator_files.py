@@ -61,10 +61,8 @@ def read_libsvm(text: str, ranges: Path | None) -> Parts:
         raise GausswireError(f"it is an {kind}; train a classifier, with -s 0, 1 or 2")
     if kernel != "rbf":
         raise GausswireError(f"its kernel is {kernel}; train it with -t 2")
-    rows, sides = (
-        [line.split() for line in body.strip().splitlines()],
-        int(fields["nr_class"][0]) - 1,
-    )
+    rows = [line.split() for line in body.strip().splitlines()]
+    sides = int(fields["nr_class"][0]) - 1
     if len(rows) != int(fields["total_sv"][0]):
         raise GausswireError("it has fewer support vectors than it says; copy it again")
     cells = [[cell.split(":") for cell in row[sides:]] for row in rows]
@@ -78,10 +76,8 @@ def read_libsvm(text: str, ranges: Path | None) -> Parts:
     coefficients = np.array([row[:sides] for row in rows], np.float64).T
     gamma, rhos = float(fields["gamma"][0]), np.array(fields["rho"], np.float64)
     if kind == "one_class":
-        members, classes = (
-            (Member(vectors, coefficients[0], gamma, rhos[0]),),
-            Classes.either(-1, 1),
-        )
+        members = (Member(vectors, coefficients[0], gamma, rhos[0]),)
+        classes = Classes.either(-1, 1)
     else:
         labels, sizes = ([int(value) for value in fields[name]] for name in ("label", "nr_sv"))
         members, classes = pairwise(labels, sizes, vectors, coefficients, gamma, rhos)

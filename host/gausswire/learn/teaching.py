@@ -153,9 +153,9 @@ def learn_examples(
 
 
 def as_list(sources: Any) -> list[Any]:
-    return (
-        [] if sources is None else list(sources) if isinstance(sources, list | tuple) else [sources]
-    )
+    if sources is None:
+        return []
+    return list(sources) if isinstance(sources, list | tuple) else [sources]
 
 
 def teach(

@@ -32,10 +32,8 @@ log = logging.getLogger("gausswire")
 def encodings(members: Sequence[Member], encoding: ScaledEncoding) -> Iterator[ScaledEncoding]:
     """For each width of feature, the finest grid that still spans the model's whole reach."""
     vectors, gamma = np.vstack([member.support_vectors for member in members]), members[0].gamma
-    span, centre = (
-        float(np.ptp(vectors, axis=0).max()),
-        (vectors.min(axis=0) + vectors.max(axis=0)) / 2,
-    )
+    span = float(np.ptp(vectors, axis=0).max())
+    centre = (vectors.min(axis=0) + vectors.max(axis=0)) / 2
     for bits in range(NARROWEST, LIMITS["feature_bits"][1] + 1):
         for shift in range(2 * bits, LIMITS["max_shift"][0] - 1, -1):
             value_bits, step = min(max(20, shift // 2 + 5), 28), math.sqrt(gamma_of(shift) / gamma)

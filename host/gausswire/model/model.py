@@ -119,10 +119,8 @@ class Model:
         """Raises `GausswireError` if it cannot be written, or another kind of file is there."""
         parts = self.members, self.constants, self.encoding, self.classes, self.origin
         stored = fields.to_fields(*parts)
-        stored.trigger, stored.sensor = (
-            None if self.trigger == Trigger() else self.trigger,
-            self.sensor,
-        )
+        stored.trigger = None if self.trigger == Trigger() else self.trigger
+        stored.sensor = self.sensor
         file.write(stored, path)
 
     def __repr__(self) -> str:

@@ -33,10 +33,8 @@ def candidates_near(liked: Summaries, catalogue: Catalogue, top: int) -> Rows:
 
 def preferences(liked: Summaries, unliked: Summaries, candidates: Summaries) -> Floats:
     """From 0 to 1 for each candidate. They come with the likeliest first."""
-    vectors, wanted = (
-        as_vectors(candidates).astype(np.float64),
-        as_vectors(liked).astype(np.float64),
-    )
+    vectors = as_vectors(candidates).astype(np.float64)
+    wanted = as_vectors(liked).astype(np.float64)
     head = vectors[: 2 * CANDIDATES]
     weak = head[int(LIKELY_SHARE * len(head)) :]
     weak = weak[:: max(len(weak) // WEAK_NEGATIVES, 1)]

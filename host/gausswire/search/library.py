@@ -164,10 +164,8 @@ class Library:
                 self.update()
             with self._catalogue() as (catalogue, names_of):
                 (places, scores), names = tag_pictures(known, catalogue), names_of(catalogue.rows)
-        folder, found = (
-            self.folder,
-            sorted(zip(names, places.tolist(), scores.tolist(), strict=True)),
-        )
+        folder = self.folder
+        found = sorted(zip(names, places.tolist(), scores.tolist(), strict=True))
         return [
             Tagged(Path(folder, name), known.tags[place], score) for name, place, score in found
         ]

@@ -95,9 +95,8 @@ class MappedFiles(NamedTuple):
                 for file, column in zip(files, batch, strict=True):
                     file.write(column.tobytes())
             for file in files:
-                file.write(
-                    bytes(max(os.fstat(file.fileno()).st_size - file.tell(), 0))
-                )  # a killed run's
+                left_by_a_killed_run = os.fstat(file.fileno()).st_size - file.tell()
+                file.write(bytes(max(left_by_a_killed_run, 0)))
                 file.flush()
                 os.fsync(file.fileno())
         return self._replace(rows=rows)

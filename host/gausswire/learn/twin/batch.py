@@ -69,10 +69,8 @@ def choose_basis(
     points, weights = (np.concatenate(parts) for parts in zip(*classes, strict=True))
     is_other = np.repeat([[False, True], [True, False]], [len(w) for _, w in classes], axis=1)
     weights = weights * np.where(is_other, objective.c_other, objective.c_own)  # for each plane
-    features, regulariser = (
-        objective.features(points, candidates),
-        objective.regulariser(candidates),
-    )
+    features = objective.features(points, candidates)
+    regulariser = objective.regulariser(candidates)
     slopes = (weights * is_other) @ features
     pivots = weights @ np.square(features) + regulariser.diagonal()
     factors, chosen = np.zeros((2, 0, len(regulariser))), []
