@@ -9,6 +9,7 @@ from common import arguments, best_of, table, use_scratch_cache
 from gausswire import Library
 from gausswire.parallel import ordered_map
 from gausswire.pictures.folders import list_pictures
+from gausswire.search.upkeep import bytes_on_disk
 
 
 def histogram(path):
@@ -33,7 +34,7 @@ def row(name, folder):
         with Library(folder) as library:
             library.update()
             path = library.index.path
-        sizes.append(path.stat().st_size)
+        sizes.append(bytes_on_disk(path))
         path.unlink()
 
     ours, theirs = best_of(3, index), best_of(3, lambda: list(ordered_map(histogram, paths)))
