@@ -151,9 +151,9 @@ class Session:
             case commands.RenameClass(ink, name) if ink in project.classes:
                 others = [each for its_ink, each in project.classes.items() if its_ink != ink]
                 project.do(Naming(ink, None if name is None else checked_name(name, others)))
-            case commands.Undo():
+            case commands.Undo() if project.can_undo:
                 project.undo()
-            case commands.Redo():
+            case commands.Redo() if project.can_redo:
                 project.redo()
             case commands.Tolerate(lighting):
                 project.change(lighting=lighting)
@@ -161,6 +161,8 @@ class Session:
                 self.wants_to_settle = True
             case commands.Expose(exposure, gain) if project.journal.sensor:
                 project.change(sensor=replace(project.journal.sensor, exposure=exposure, gain=gain))
+            case _:  # nothing has changed, so there is nothing to learn again
+                return
         self.lessons, self.draft = project.lessons(), None
         self.lesson += 1
 
