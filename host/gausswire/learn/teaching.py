@@ -22,6 +22,7 @@ from ..parallel import ordered_map
 from ..pictures.labels import LabelChoice, parse_label
 from ..pictures.marks import says_yes
 from ..pictures.picture import Picture, common_sensor
+from ..pictures.reading import several
 from .class_member import SHIFTS, draft_member, fit_member
 from .evidence import Cloud
 from .examples import Example, pair_up, read_examples
@@ -152,12 +153,6 @@ def learn_examples(
     return outcome._replace(model=model, last_picture=last_picture)
 
 
-def as_list(sources: Any) -> list[Any]:
-    if sources is None:
-        return []
-    return list(sources) if isinstance(sources, list | tuple) else [sources]
-
-
 def teach(
     pictures: Any = None,
     marks: Any = None,
@@ -191,7 +186,7 @@ def teach(
     """
     if (marks is None) == (mask is None) and not (pictures is None and start is not None):
         raise GausswireError("give either marks, for strokes, or mask, for every pixel's label")
-    labels = as_list(marks if mask is None else mask)
-    examples = pair_up(as_list(pictures), labels, mask is not None)
+    labels = several(marks if mask is None else mask)
+    examples = pair_up(several(pictures), labels, mask is not None)
     start = load(start) if isinstance(start, str | os.PathLike) else start
     return learn_examples(examples, LabelChoice.of(classes, ignore), start, lighting, wide).model

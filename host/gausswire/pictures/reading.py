@@ -138,3 +138,10 @@ def as_picture(source: Any, at_least: int | None = None) -> Picture:
     if isinstance(source, str | os.PathLike):
         return read_picture(source, at_least)
     return source if isinstance(source, Picture) else Picture.from_array(source)
+
+
+def several(given: Any) -> list[Any]:
+    """A list of pictures as it is, and one picture, even of nested lists, as a list of one."""
+    if isinstance(given, list | tuple) and not (given and isinstance(given[0], list | tuple)):
+        return list(given)
+    return [] if given is None else [given]

@@ -18,7 +18,7 @@ from ..model.model import Model, load
 from ..parallel import ordered_map
 from ..pictures.labels import LabelChoice
 from ..pictures.picture import Picture
-from ..pictures.reading import as_picture
+from ..pictures.reading import as_picture, several
 from ..pictures.selection import Region, select
 from .colours import Colours
 from .sketch import shrink, summary_of, working_copy
@@ -102,13 +102,6 @@ def query_for(
     return Query(
         learn(object_pixels, OBJECT_MEMBERS, tight=True), picture, object_pixels=object_pixels
     )
-
-
-def several(given: Any) -> list[Any]:
-    """A list of pictures as it is, and one picture, even of nested lists, as a list of one."""
-    if isinstance(given, list | tuple) and not (given and isinstance(given[0], list | tuple)):
-        return list(given)
-    return [] if given is None else [given]
 
 
 def summaries_of(pictures: list[Any]) -> NDArray[np.uint8]:

@@ -100,6 +100,11 @@ def test_a_class_can_join_a_yes_and_no_model():
         assert np.mean(found[TRUTH == 4] == name) > 0.9 < np.mean(found[TRUTH == 1] == "sky")
 
 
+def test_a_mask_of_nested_lists_is_one_mask():
+    model = gausswire.teach(PHOTO, mask=TRUTH.tolist(), classes=CLASSES)
+    assert accuracy(model) > 0.9
+
+
 def test_eight_classes_load_into_the_standard_build():
     colours = np.uint8([[r, g, b] for r in (40, 210) for g in (40, 210) for b in (40, 210)])
     picture, mask = colours[None].repeat(30, axis=0), np.arange(8)[None].repeat(30, axis=0)
