@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import gausswire
-from dvi import decode_dvi
+from dvi import characters, decode_dvi
 from gausswire.devices.serial.driver import SerialDriver
 from gausswire.model.trigger import Trigger
 from gausswire_boards.boards.catalog import BOARDS
@@ -257,11 +257,12 @@ def test_the_monitor_shows_the_picture_tinted_and_boxed():
     its_model, scene = model("ball", "grass", "sky"), SCENES[1]
     with camera_with(its_model, itertools.repeat(scene), "ulx3s-85f") as board:
         board.port.sleep(0.07 - board.port.seconds)
-        pins = board.port.chip.record_dvi(0.0185)
+        pins = board.port.chip.record_dvi(seconds := 0.0185)
         board.port.sleep(0.019)
     picture, timing = decode_dvi(pins)
     assert timing == {"across": (640, 16, 96, 48), "down": (480, 10, 2, 33), "syncs": "negative"}
-    assert pytest.approx(60, rel=0.01) == 125e6 / 5 / 800 / 525
+    frames = characters(pins).shape[1] / sum(timing["across"]) / sum(timing["down"])
+    assert frames / seconds == pytest.approx(60, rel=0.01)
 
     small, tints = seen(scene)[::2, ::2], seen(np.uint8(CLASS_COLOURS))
     found, expected = its_model.predict(small), small.astype(int)
