@@ -24,7 +24,6 @@ from gausswire_sim.port import VirtualPort
 from support import random_constants
 
 BOARD = BOARDS["ulx3s-12f"]
-pytestmark = pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 
 
 class Fixed(NamedTuple):

@@ -212,7 +212,6 @@ PROOFS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 @pytest.mark.parametrize("planted", [False, True], ids=["as it is", "with a bug"])
 @pytest.mark.parametrize("proof", PROOFS, ids=lambda proof: proof.__name__)
 def test_a_proof_holds_until_a_bug_is_planted(proof, planted, tmp_path):

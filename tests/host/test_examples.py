@@ -47,7 +47,6 @@ def make_the_readers_files():
         Image.fromarray(pixels).save(f"{name}.png")
 
 
-@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 @pytest.mark.parametrize(
     "page",
     [
